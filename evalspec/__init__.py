@@ -1,0 +1,1 @@
+"""Acceptance criteria for models, from several teams at once."""

@@ -1,0 +1,3 @@
+from evalspec.cli.main import main
+
+main()

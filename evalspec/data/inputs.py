@@ -1,0 +1,45 @@
+"""What goes into reading, and what comes out of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from evalspec.data.sample import Sample
+from evalspec.spec.models import Record
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Each is a path, a frame or a dict of arrays; `model` is a file or a folder, which is only hashed."""
+
+    predictions: object
+    labels: object = None
+    baseline: object = None
+    validation: object = None
+    train: object = None
+    reference: object = None
+    production: object = None
+    model: object = None
+
+
+class Note(Record):
+    """Something guessed, merged or left out. It counts in the digest, so it names its `source` by role, not by file."""
+
+    source: str
+    text: str
+    warning: bool = False
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Everything read. `hashes` and `names` are keyed by the fields of `Sources`; only a path has a name."""
+
+    test: Sample
+    validation: Sample | None = None
+    train: Sample | None = None
+    reference: Sample | None = None
+    production: Sample | None = None
+    dropped: int = 0
+    test_set: str | None = None
+    hashes: Mapping[str, str] = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()

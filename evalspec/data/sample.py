@@ -1,0 +1,123 @@
+"""Counted rows: all that the layers after `data/` see of a file or a frame."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalspec.text import fold
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Scores = NDArray[np.floating[Any]]
+"""Scores keep their own precision, float32 or float64, because a cutoff is compared in it."""
+
+MISSING = "(missing)"
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A text column as integer codes into `names`, which are in reading order and do not depend on the rows' order.
+
+    `ordered` marks derived bands and periods, and `period` the latter.
+    """
+
+    codes: Integers
+    names: tuple[str, ...]
+    ordered: bool = False
+    period: bool = False
+
+    @cached_property
+    def _by_key(self) -> dict[str, int]:
+        return {fold(name): code for code, name in enumerate(self.names)}
+
+    def find(self, name: str) -> int | None:
+        return self._by_key.get(fold(name))
+
+    def take(self, rows: Integers) -> "Coded":
+        return Coded(self.codes[rows], self.names, self.ordered, self.period)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One model's output.
+
+    `prediction` has the type of the sample's `label`. `scores` has a column for each of the sample's `classes`.
+    In ranking, `score` is NaN for an item that has a label but was not returned.
+    """
+
+    score: Scores | None = None
+    prediction: NDArray[Any] | None = None
+    scores: Scores | None = None
+
+    def take(self, rows: Integers) -> "Predictions":
+        return Predictions(*(_take(column, rows) for column in (self.score, self.prediction, self.scores)))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`size` stored rows, each of which stands for `count` observed items (one if None, and never zero).
+
+    `label` is bool for binary, where `classes` is (negative, positive); a code into `classes` for multiclass; and a
+    float for regression and ranking, where NaN marks an unjudged item. `item` codes ascend with the names, as text.
+
+    The mappings are keyed by the column's name as the specs write it. `groups` holds text columns, derived ones too.
+    `numbers` holds the weight, `weight_by`, cost and `where` range columns (NaN for an empty cell of the last kind).
+    `features` holds audited columns, as numbers if every cell is one.
+
+    Where collapsing merged items whose weights or costs differ, `sums` holds each product of those columns that
+    `total` may be asked for, keyed by the sorted names, and `numbers` holds the value furthest from zero.
+    """
+
+    size: int
+    label: NDArray[Any] | None = None
+    classes: tuple[str, ...] = ()
+    model: Predictions = field(default_factory=Predictions)
+    baseline: Predictions | None = None
+    query: Coded | None = None
+    item: Coded | None = None
+    count: Floats | None = None
+    cluster: Integers | None = None
+    groups: Mapping[str, Coded] = field(default_factory=dict)
+    numbers: Mapping[str, Floats] = field(default_factory=dict)
+    features: Mapping[str, Coded | Floats] = field(default_factory=dict)
+    sums: Mapping[tuple[str, ...], Floats] = field(default_factory=dict)
+
+    @cached_property
+    def rows(self) -> int:
+        """The observed items."""
+        return self.size if self.count is None else round(float(self.count.sum()))
+
+    def total(self, *columns: str) -> Floats:
+        """For each stored row, the sum over its items of the product of these `numbers`; with none, its count."""
+        if (key := tuple(sorted(columns))) in self.sums:
+            return self.sums[key]
+        product = np.ones(self.size) if self.count is None else self.count
+        for column in columns:
+            product = product * self.numbers[column]
+        return product
+
+    def take(self, rows: Integers) -> "Sample":
+        return Sample(
+            size=len(rows),
+            label=_take(self.label, rows),
+            classes=self.classes,
+            model=self.model.take(rows),
+            baseline=self.baseline and self.baseline.take(rows),
+            query=self.query and self.query.take(rows),
+            item=self.item and self.item.take(rows),
+            count=_take(self.count, rows),
+            cluster=_take(self.cluster, rows),
+            groups={name: column.take(rows) for name, column in self.groups.items()},
+            numbers={name: column[rows] for name, column in self.numbers.items()},
+            features={name: column.take(rows) for name, column in self.features.items()},
+            sums={key: column[rows] for key, column in self.sums.items()},
+        )
+
+
+def _take(column: NDArray[Any] | None, rows: Integers) -> Any:
+    return None if column is None else column[rows]

@@ -1,0 +1,1 @@
+"""Criteria to statuses, at one setting or all."""

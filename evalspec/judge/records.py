@@ -1,0 +1,64 @@
+"""What judging stores in the result."""
+
+from typing import Literal
+
+from evalspec.spec.catalogue import Unit
+from evalspec.spec.models import Period, Record
+
+Status = Literal["met", "failed", "inconclusive", "waived"]
+Verdict = Literal["accepted", "rejected", "inconclusive"]
+
+
+class Finding(Record):
+    """`interval` is two-sided at 95%, or under `confidence` the two one-sided bounds. `reason` is in plain words.
+
+    `by_luck` marks a pass on the estimate whose interval crosses the limit. `rows_needed` counts the whole test set.
+    Under `versus`, `value` is the difference, and `candidate` and `other` are its two sides.
+    """
+
+    rows: int
+    value: float | None
+    interval: tuple[float, float] | None = None
+    reason: str | None = None
+    rows_needed: int | None = None
+    by_luck: bool = False
+    candidate: float | None = None
+    other: float | None = None
+
+
+class Slice(Finding):
+    """One group. Under `between` and `mean_over` a group that counts has no status of its own."""
+
+    group: dict[str, str]
+    status: Literal["met", "failed", "inconclusive", "skipped"] | None
+
+
+class CriterionResult(Finding):
+    """`says` and `about` are the metric's, in the spec's words. `unit` is the metric's own, before any operator.
+
+    `per` is the period of a metric over the volume. `slices` are in the groups' own order, and `over_time` says that
+    it is that of periods. `moves` says whether the dial changes the value.
+    """
+
+    id: str
+    metric: str
+    min: float | None
+    max: float | None
+    severity: Literal["block", "warn"]
+    status: Status
+    says: str
+    about: str
+    unit: Unit
+    per: Period | None = None
+    higher_is_better: bool | None
+    approximate: bool = False
+    audit: bool = False
+    moves: bool = True
+    over_time: bool = False
+    slices: tuple[Slice, ...] = ()
+
+
+class TeamResult(Record):
+    team: str
+    verdict: Verdict
+    criteria: tuple[CriterionResult, ...]

@@ -1,0 +1,1 @@
+"""Which criteria are met at which settings, to conflicts and settlements."""

@@ -1,0 +1,135 @@
+"""What the negotiation stores in the result.
+
+Every setting here is as short as it can be, and is true only as it stands: print it in full, never rounded.
+"""
+
+from typing import Literal
+
+from pydantic import Field
+
+from evalspec.metrics.pictures import Axis, Point, Tally
+from evalspec.spec.models import Record, Setting, Side
+
+
+class Run(Record):
+    """Neighbouring settings, inclusive."""
+
+    start: int | float = Field(alias="from")
+    end: int | float = Field(alias="to")
+
+
+class Unreachable(Record):
+    """`needs_data` says that the estimate meets the limit at some setting, and only the bound does not."""
+
+    criterion: str
+    best: float | None
+    setting: Setting | None = None
+    needs_data: bool = False
+
+
+class Concession(Record):
+    criterion: str
+    bound: Side
+    limit: float | None
+    setting: Setting | None
+
+
+class Conflict(Record):
+    kind: Literal["contradiction", "needs_data", "trade_off"]
+    criteria: tuple[str, ...]
+    concessions: tuple[Concession, ...] = ()
+
+
+class Change(Record):
+    """`by_luck` marks a new limit that lies inside the value's interval, so that fresh rows may well miss it."""
+
+    criterion: str
+    bound: Side
+    old: float = Field(alias="from")
+    new: float = Field(alias="to")
+    by_luck: bool = False
+
+
+class Settlement(Record):
+    by: str | None
+    setting: Setting
+    changes: tuple[Change, ...]
+    confirmed: bool | None = None
+
+
+class Preference(Record):
+    team: str
+    setting: Setting
+    costs: dict[str, float]
+
+
+class Band(Record):
+    """One criterion along the dial. `runs` are where it is met at its own limits, or at its waiver's.
+
+    There are `run_count` of them, of which the 50 longest are kept; none where settings have no order.
+    The rest has an entry for each stop of the sweep. `statuses` has a letter for each: m, f, i or w. `floor` is the
+    figure that a `min` is compared with and `ceiling` that for a `max`; None where nothing would pass.
+    """
+
+    criterion: str
+    takes_part: bool
+    runs: tuple[Run, ...]
+    run_count: int
+    statuses: str
+    values: tuple[float | None, ...]
+    floor: tuple[float | None, ...] | None = None
+    ceiling: tuple[float | None, ...] | None = None
+
+
+class Region(Record):
+    """A convex polygon, empty if no point will do. `left_out` are the blocking criteria that it cannot show."""
+
+    team: str
+    polygon: tuple[Point, ...]
+    criteria: tuple[str, ...]
+    left_out: tuple[str, ...] = ()
+
+
+class Plane(Record):
+    """Every model there could be, as a point in the unit square. `curve` has this model's point at each stop."""
+
+    x: Axis
+    y: Axis
+    curve: tuple[Point, ...]
+    regions: tuple[Region, ...]
+    target: tuple[Point, ...]
+
+
+class Sweep(Record):
+    """The dial, thinned to `stops` that include the current setting and every one that is advised.
+
+    Stops ascend where settings are `ordered`, from the dial's lowest setting to its highest. With no dial there is
+    one, which is None. `costs` is each team's cost per item at each stop.
+    """
+
+    ordered: bool
+    stops: tuple[Setting | None, ...]
+    current: int
+    bands: tuple[Band, ...]
+    costs: dict[str, tuple[float | None, ...]]
+    tallies: tuple[Tally, ...]
+    plane: Plane | None = None
+
+
+class Negotiation(Record):
+    """`rows` says which rows the analysis ran on. `more_conflicts` says that the list was cut short."""
+
+    dial: str | None
+    current: Setting | None
+    exhaustive: bool
+    outcome: Literal["conflict", "out_of_reach", "agreed", "adjust"]
+    rows: Literal["test", "validation"] = "test"
+    unreachable: tuple[Unreachable, ...] = ()
+    agreement: tuple[Run, ...] = ()
+    recommended: Setting | None = None
+    confirmed: bool | None = None
+    conflicts: tuple[Conflict, ...] = ()
+    more_conflicts: bool = False
+    settlements: tuple[Settlement, ...] = ()
+    preferences: tuple[Preference, ...] = ()
+    sweep: Sweep

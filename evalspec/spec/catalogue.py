@@ -1,0 +1,75 @@
+"""What a spec must know of metrics and tasks in order to be checked. `metrics/` supplies the entries."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from evalspec.spec.models import Parameter, TaskName
+
+Unit = Literal["share", "index", "number", "count", "money"]
+"""`share` prints as a percentage. `index` (AUC, MCC) prints as a plain number. Those two take `90%` as a limit."""
+
+Need = Literal[
+    "label", "decision", "score", "probability", "costs", "volume", "features", "train", "reference", "production"
+]
+"""`decision` is the prediction column if the folder names one, else the scores. `probability` is scores in [0, 1]."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParameterFacts:
+    """One key of `with`. One with no default is required unless it is `optional`."""
+
+    name: str
+    kind: Literal["number", "share", "integer", "choice", "class", "class_weights", "column", "columns"]
+    about: str
+    default: Parameter | None = None
+    optional: bool = False
+    lowest: float = -math.inf
+    highest: float = math.inf
+    choices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetricFacts:
+    """`says` completes "at least 90% …" for a reader who knows no metric names, and may use `words` and parameters.
+
+    `higher_is_better` is None where neither side is better. `one_of` names parameters of which at most one may be
+    given, and `needs_one` makes it exactly one. `refuses` lists criterion keys that make no sense with the metric.
+    A metric that needs `volume` is per the volume's period. An `audit` judges the data, and not the model.
+    """
+
+    name: str
+    says: str
+    about: str
+    undefined: str
+    higher_is_better: bool | None
+    unit: Unit = "share"
+    lowest: float = 0.0
+    highest: float = 1.0
+    aliases: tuple[str, ...] = ()
+    parameters: tuple[ParameterFacts, ...] = ()
+    one_of: tuple[str, ...] = ()
+    needs_one: bool = False
+    needs: frozenset[Need] = frozenset({"label", "decision"})
+    refuses: frozenset[str] = frozenset()
+    audit: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskFacts:
+    """`config_keys`, `column_keys` and `cost_keys` are the task's own: other tasks' are refused in its specs.
+
+    `outputs` are the keys of `columns` that hold the model's output, of which a folder must name at least one.
+    """
+
+    name: TaskName
+    dial: str
+    outputs: tuple[str, ...]
+    column_keys: tuple[str, ...] = ()
+    config_keys: tuple[str, ...] = ()
+    cost_keys: tuple[str, ...] = ()
+    metrics: Mapping[str, MetricFacts] = field(default_factory=dict)
+
+
+Catalogue = Mapping[str, TaskFacts]

@@ -1,0 +1,214 @@
+"""A spec folder once it is understood: limits are numbers, names are canonical and defaults are filled in.
+
+These models are stored in the result, so they hold nothing that depends on how a file was laid out.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from evalspec.errors import Diagnostic, Place
+
+TaskName = Literal["binary", "multiclass", "regression", "ranking"]
+Period = Literal["day", "week", "month", "quarter", "year"]
+Side = Literal["min", "max"]
+Setting = int | float | dict[str, float]
+Parameter = int | float | str | tuple[str, ...] | dict[str, float]
+
+DAYS: Mapping[Period, float] = {"day": 1, "week": 7, "month": 365 / 12, "quarter": 365 / 4, "year": 365}
+
+
+class Record(BaseModel):
+    """The base of everything that a result stores."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, populate_by_name=True, defer_build=True)
+
+
+class Columns(Record):
+    label: str = "label"
+    score: str | None = None
+    prediction: str | None = None
+    scores: dict[str, str] | None = None
+    query: str | None = None
+    item: str | None = None
+    id: tuple[str, ...] = ()
+    count: str | None = None
+    weight: str | None = None
+    cluster: str | None = None
+
+
+class Volume(Record):
+    items: float
+    per: Period
+
+
+class Words(Record):
+    items: str = "items"
+    positives: str = "positives"
+    negatives: str = "negatives"
+    flagged: str = "flagged"
+
+
+class Baseline(Record):
+    """The model in production, with a setting of its own that no dial moves."""
+
+    score: str | None = None
+    prediction: str | None = None
+    scores: dict[str, str] | None = None
+    cutoff: float = 0.5
+
+
+class DerivedGroup(Record):
+    column: str
+    edges: tuple[float, ...] | None = None
+    period: Period | None = None
+
+
+class Config(Record):
+    """`evalspec.yaml`."""
+
+    format: Literal[1] = 1
+    name: str
+    about: str | None = None
+    task: TaskName
+    columns: Columns
+    positive: str | None = None
+    cutoff: float = 0.5
+    offset: float = 0.0
+    depth: int = 10
+    class_weights: dict[str, float] = Field(default_factory=dict)
+    prevalence: float | None = None
+    volume: Volume | None = None
+    words: Words = Field(default_factory=Words)
+    baseline: Baseline | None = None
+    groups: dict[str, DerivedGroup] = Field(default_factory=dict)
+    features: tuple[str, ...] = ()
+    missing: Literal["error", "drop"] = "error"
+    max_dropped: float = 0.05
+    teams: tuple[str, ...] | None = None
+    test_set: str | None = None
+    score_digits: int | None = None
+
+
+class RowCost(Record):
+    """A cost that differs by row: `column * times + plus`, or the entry of `values` for the row's cell."""
+
+    column: str
+    times: float = 1.0
+    plus: float = 0.0
+    values: dict[str, float] | None = None
+
+
+Cost = float | RowCost
+
+
+class Costs(Record):
+    unit: str | None = None
+    false_negative: Cost = 0.0
+    false_positive: Cost = 0.0
+    true_positive: Cost = 0.0
+    true_negative: Cost = 0.0
+    over: Cost = 0.0
+    under: Cost = 0.0
+    matrix: dict[str, dict[str, float]] = Field(default_factory=dict)
+    default: float | None = None
+
+    def by_row(self) -> list[RowCost]:
+        return [cost for _, cost in self if isinstance(cost, RowCost)]
+
+
+class Filter(Record):
+    """One column's part of `where`. Every condition given must hold; `min` and `max` are inclusive."""
+
+    one_of: tuple[str, ...] | None = None
+    none_of: tuple[str, ...] = ()
+    min: float | None = None
+    max: float | None = None
+
+
+class Waiver(Record):
+    until: date
+    reason: str
+    min: float | None = None
+    max: float | None = None
+
+
+class Criterion(Record):
+    """One limit on one metric.
+
+    `min` and `max` are final: `better_by` and `no_worse_than` are already turned into them, and a limit over the
+    volume is per the volume's own period. `limit_per` keeps the period that the team wrote.
+    """
+
+    id: str
+    metric: str
+    parameters: dict[str, Parameter] = Field(default_factory=dict, alias="with")
+    min: float | None = None
+    max: float | None = None
+    limit_per: Period | None = None
+    why: str | None = None
+    severity: Literal["block", "warn"] = "block"
+    fixed: bool = False
+    confidence: float | None = None
+    where: dict[str, Filter] = Field(default_factory=dict)
+    for_each: tuple[str, ...] = ()
+    between: tuple[str, ...] = ()
+    gap: Literal["difference", "ratio"] = Field("difference", alias="as")
+    reference: str | None = None
+    mean_over: tuple[str, ...] = ()
+    expect: tuple[tuple[str, ...], ...] = ()
+    min_rows: int | None = None
+    small_groups: Literal["inconclusive", "skip"] = "inconclusive"
+    weight_by: str | None = None
+    versus: Literal["baseline", "trivial", "train"] | None = None
+    relative: bool = False
+    better_by: float | None = None
+    no_worse_than: float | None = None
+    waiver: Waiver | None = None
+
+    @property
+    def grouped_by(self) -> tuple[str, ...]:
+        return self.for_each or self.between or self.mean_over
+
+
+class Team(Record):
+    team: str
+    version: str | None = None
+    owners: tuple[str, ...] = ()
+    goal: str | None = None
+    costs: Costs | None = None
+    criteria: tuple[Criterion, ...]
+    signoff: Literal["signed", "recorded", "none"] = "signed"
+    approvals: int = 1
+    checklist: tuple[str, ...] = ()
+
+    def name_of(self, criterion: Criterion) -> str:
+        return f"{self.team}/{criterion.id}"
+
+
+@dataclass(frozen=True)
+class Specs:
+    """A loaded folder. Teams are in the order of their names, so renaming a file changes nothing.
+
+    `places` is keyed by a path that starts with a team's name, or with "" for `evalspec.yaml`: `("", "positive")`,
+    `("product", "costs")`, `("product", "criteria", "catch-defects", "min")`.
+    """
+
+    config: Config
+    teams: tuple[Team, ...]
+    folder: Path = field(default_factory=Path)
+    files: tuple[Path, ...] = ()
+    places: Mapping[tuple[str, ...], Place] = field(default_factory=dict, repr=False)
+    warnings: tuple[Diagnostic, ...] = ()
+
+    def criteria(self) -> Iterator[tuple[Team, Criterion]]:
+        return ((team, criterion) for team in self.teams for criterion in team.criteria)
+
+    def place(self, *path: str) -> Place:
+        """The place of that key, or else of the nearest one that encloses it."""
+        enclosing = (self.places.get(path[:size]) for size in range(len(path), 0, -1))
+        return next(filter(None, enclosing), Place(str(self.folder)))

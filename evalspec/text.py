@@ -1,0 +1,42 @@
+"""How names that people type are compared, listed and corrected."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+
+
+def fold(name: str) -> str:
+    """The key under which spellings that differ in case, spaces or Unicode form are one name."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def fold_label(name: str) -> str:
+    """As `fold`, and `1`, `1.0` and `true` are one label."""
+    key = fold(name)
+    whole, mark, fraction = key.replace(",", ".").partition(".")
+    if mark and whole.lstrip("+-").isdecimal() and not fraction.strip("0"):
+        key = whole
+    return {"true": "1", "+1": "1", "false": "0", "-0": "0"}.get(key, key)
+
+
+def nearest(name: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
+    """The known name that `name` most resembles, if any is alike enough."""
+    by_key = {fold(candidate): candidate for candidate in known}
+    found = difflib.get_close_matches(fold(name), by_key, n=1, cutoff=likeness)
+    return by_key[found[0]] if found else None
+
+
+def listed(names: Iterable[str], most: int = 12, last: str = "and") -> str:
+    """`a, b and c`, cut short after `most` names."""
+    shown = list(names)
+    if len(shown) > most:
+        shown = [*shown[:most], f"{len(shown) - most:,} more"]
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal or break XML: control characters become U+FFFD, but for newline and tab."""
+    return "".join(
+        "\ufffd" if (unicodedata.category(c) in ("Cc", "Cs") and c not in "\n\t") or c in "\ufffe\uffff" else c
+        for c in text
+    )
