@@ -1,0 +1,81 @@
+"""The dial in plain words: its name, its settings, and what a criterion needs of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evalspec.negotiate.records import Band, Negotiation, Run, Sweep
+from evalspec.report.numbers import counted, in_full
+from evalspec.result import Document
+from evalspec.spec.models import Setting
+
+_NOUNS = {"class_weights": "class weighting"}
+_ABOUT = {
+    "cutoff": "The model gives a score to each of the {items}, and those that score at or above the cutoff are {flagged}.",
+    "depth": "The depth is how many results are shown from the top of each list.",
+    "offset": "The offset is a fixed amount that is added to every prediction.",
+    "class_weights": "Each class's score is multiplied by its weight, and the largest wins.",
+}
+
+
+@dataclass(frozen=True)
+class Dial:
+    """`noun` is "cutoff", and "setting" where there is no dial. `about` explains it to a newcomer."""
+
+    negotiation: Negotiation
+    noun: str
+    about: str
+
+    @property
+    def one(self) -> str:
+        return f"{'an' if self.noun[0] in 'aeiou' else 'a'} {self.noun}"
+
+    def at(self, setting: Setting) -> str:
+        return f"{self.noun} {in_full(setting)}"
+
+    def none(self, rest: str) -> str:
+        """ "no cutoff meets it", which is claimed only where every setting was tried."""
+        return f"no {self.noun} {rest}" if self.negotiation.exhaustive else f"no {self.noun} was found that {rest}"
+
+    def needs(self, band: Band) -> str:
+        """Completes "product …" with where along the dial the criterion is met."""
+        sweep = self.negotiation.sweep
+        if self.negotiation.dial is None:
+            return ""
+        if not sweep.ordered:
+            met = band.statuses.count("m")
+            return f"met by {met or 'none'} of the {len(sweep.stops)} {self.noun}s shown"
+        if not band.runs:
+            return self.none("meets it")
+        if band.runs[0].start == sweep.stops[0] and band.runs[0].end == sweep.stops[-1]:
+            return f"met at any {self.noun}"
+        return f"needs {self.ranges(band.runs, band.run_count)}"
+
+    def ranges(self, runs: Sequence[Run], count: int) -> str:
+        """ "a cutoff of 0.18 or less". Of more than two runs, only the widest is spelled out."""
+        sweep = self.negotiation.sweep
+        if count <= 2:
+            return f"{self.one} {', or '.join(_extent(run, sweep) for run in runs)}"
+        return f"{self.one} {_extent(widest(runs), sweep)} (or one of {counted(count - 1, 'other range')})"
+
+
+def dial_of(document: Document) -> Dial:
+    name, words = document.negotiation.dial or "setting", document.specs.config.words
+    about = _ABOUT.get(name, "").format(items=words.items, flagged=words.flagged)
+    return Dial(document.negotiation, _NOUNS.get(name, name.replace("_", " ")), about)
+
+
+def stop_of(sweep: Sweep, setting: Setting | None) -> int | None:
+    return sweep.stops.index(setting) if setting in sweep.stops else None
+
+
+def widest(runs: Sequence[Run]) -> Run:
+    return max(runs, key=lambda run: run.end - run.start)
+
+
+def _extent(run: Run, sweep: Sweep) -> str:
+    start, end = in_full(run.start), in_full(run.end)
+    if run.start == sweep.stops[0] and run.end != run.start:
+        return f"of {end} or less"
+    if run.end == sweep.stops[-1]:
+        return f"of {start} or more"
+    return f"of {start}" if run.start == run.end else f"from {start} to {end}"

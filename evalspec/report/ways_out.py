@@ -1,0 +1,198 @@
+"""The numbered ways out of a verdict that is not an acceptance, and the cautions that go with them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from evalspec.negotiate.records import Change, Settlement, Unreachable
+from evalspec.report.dial import Dial, stop_of
+from evalspec.report.numbers import in_full
+from evalspec.report.wording import Wording, capital
+from evalspec.result import Document
+from evalspec.spec.models import Setting
+from evalspec.text import listed
+
+NO_ROOM = "The model only just meets this new limit, so it may well miss it on fresh data."
+_MOST_NAMED = 6
+
+
+@dataclass(frozen=True)
+class Term:
+    """One line of a way out. `edit` is the line to write under the criterion `name`."""
+
+    text: str
+    by_luck: bool = False
+    name: str = ""
+    edit: str = ""
+
+
+@dataclass(frozen=True)
+class Way:
+    """`stop` is the place of `setting` in the sweep. `confirmed` says whether the test rows bear the advice out."""
+
+    kind: Literal["data", "setting", "settlement", "model", "limits"]
+    title: str
+    terms: tuple[Term, ...]
+    setting: Setting | None = None
+    stop: int | None = None
+    confirmed: bool | None = None
+    number: int = 0
+
+    @property
+    def confirmation(self) -> str:
+        if self.confirmed is None:
+            return ""
+        return "Confirmed on the test data." if self.confirmed else "Not confirmed: it does not hold on the test data."
+
+
+def ways_out(document: Document, words: Mapping[str, Wording], dial: Dial) -> tuple[Way, ...]:
+    if document.verdict == "accepted":
+        return ()
+    ways = [
+        *_mend_the_data(words),
+        *_move_the_dial(document, dial),
+        *_settlements(document, words),
+        *_more_data(document, words),
+        *_better_model(document, words, dial),
+        *_change_a_limit(document, words),
+    ]
+    return tuple(replace(way, number=number) for number, way in enumerate(ways, 1))
+
+
+def cautions(document: Document, ways: Iterable[Way], dial: Dial) -> Iterator[str]:
+    """What a reader must know before following advice about the dial."""
+    negotiation = document.negotiation
+    if not any(way.setting is not None for way in ways):
+        if negotiation.conflicts and negotiation.dial and document.verdict != "accepted":
+            yield f"{capital(dial.none('ends the conflict'))}, even if the limits that are open to negotiation give way."
+        return
+    if negotiation.unreachable:
+        names = listed((item.criterion for item in negotiation.unreachable), _MOST_NAMED)
+        yield f"Whichever {dial.noun} is chosen, {names} would still block the release."
+    if negotiation.rows == "validation":
+        yield f"Each {dial.noun} was chosen on separate validation data, and then tried on the test data."
+    else:
+        yield (
+            f"{capital(dial.one)} that is chosen on the test data flatters itself. "
+            "Confirm it on other data (--validation) before relying on it."
+        )
+    if not negotiation.exhaustive:
+        yield f"Not every {dial.noun} was tried, so a better one may exist."
+
+
+def lacks_data(item: Unreachable, wording: Wording) -> bool:
+    """Whether it is the test data, and not the model, that puts a criterion out of reach."""
+    undecided = wording.result.status == "inconclusive"
+    return item.needs_data or (undecided and (item.best is None or not wording.result.moves))
+
+
+def _mend_the_data(words: Mapping[str, Wording]) -> Iterator[Way]:
+    if names := [name for name, wording in words.items() if wording.result.audit and wording.blocks]:
+        text = (
+            f"Put right what {listed(names, _MOST_NAMED)} found, then evaluate again. "
+            "A looser limit would only hide the fault."
+        )
+        yield Way("data", "Mend the data first", (Term(text),))
+
+
+def _move_the_dial(document: Document, dial: Dial) -> Iterator[Way]:
+    negotiation, setting = document.negotiation, document.negotiation.recommended
+    if setting is None or setting == negotiation.current:
+        return
+    text = "No team gives anything up, and the model stays as it is."
+    if negotiation.unreachable:
+        text = "This meets every criterion that is within reach."
+    if negotiation.agreement:
+        text += f" {capital(dial.ranges(negotiation.agreement, len(negotiation.agreement)))} will do."
+    title = f"Change the {dial.noun}" + ("" if isinstance(setting, dict) else f" to {in_full(setting)}")
+    yield Way("setting", title, (Term(text),), setting, stop_of(negotiation.sweep, setting), negotiation.confirmed)
+
+
+def _settlements(document: Document, words: Mapping[str, Wording]) -> Iterator[Way]:
+    distinct: list[Settlement] = []
+    for settlement in document.negotiation.settlements:
+        if not any((settlement.setting, settlement.changes) == (kept.setting, kept.changes) for kept in distinct):
+            distinct.append(settlement)
+    for settlement in distinct:
+        teams = list(dict.fromkeys(words[change.criterion].team.team for change in settlement.changes))
+        title = f"{teams[0]} gives way" if len(teams) == 1 else f"{listed(teams, 3)} share the loss"
+        terms = tuple(_term(change, words[change.criterion], len(teams) > 1) for change in settlement.changes)
+        stop = stop_of(document.negotiation.sweep, settlement.setting)
+        yield Way("settlement", title, terms, settlement.setting, stop, settlement.confirmed)
+
+
+def _term(change: Change, wording: Wording, named: bool) -> Term:
+    accepted, asked = wording.wants([(change.bound, change.new)]), wording.limit(change.old, change.bound)
+    text = f"{wording.team.team if named else 'It'} accepts {accepted}, instead of {asked}."
+    edit = wording.written(change.bound, change.new)
+    if (change.bound, change.old) not in wording.limits:
+        edit += " (in its waiver)"
+    elif wording.spec.better_by is not None or wording.spec.no_worse_than is not None:
+        edit += f" (in place of {'no_worse_than' if wording.spec.better_by is None else 'better_by'})"
+    return Term(text, change.by_luck, wording.name, edit)
+
+
+def _more_data(document: Document, words: Mapping[str, Wording]) -> Iterator[Way]:
+    negotiation = document.negotiation
+    names = [item.criterion for item in negotiation.unreachable if lacks_data(item, words[item.criterion])]
+    names += [name for conflict in negotiation.conflicts if conflict.kind == "needs_data" for name in conflict.criteria]
+    if document.verdict == "inconclusive":
+        names += [name for name, wording in words.items() if wording.blocks]
+    wanting = [words[name] for name in dict.fromkeys(names) if not words[name].result.audit]
+    wanting = [wording for wording in wanting if wording.spec.confidence or wording.result.status == "inconclusive"]
+    if not wanting:
+        return
+    terms = []
+    for wording in wanting[:_MOST_NAMED]:
+        if needed := wording.result.rows_needed:
+            text = f"About {needed:,} rows like these, instead of {document.data.rows:,}, would settle {wording.name}."
+        elif wording.spec.confidence and wording.result.value is not None:
+            text = f"More rows would narrow the doubt about {wording.name}."
+        else:
+            text = f"{wording.name} needs rows on which it can be judged."
+        terms.append(Term(text))
+    yield Way("data", "Test on more data", (*terms, *_the_rest(wanting)))
+
+
+def _better_model(document: Document, words: Mapping[str, Wording], dial: Dial) -> Iterator[Way]:
+    negotiation = document.negotiation
+    if _impossible(document):
+        return
+    names = [name for conflict in negotiation.conflicts if conflict.kind == "trade_off" for name in conflict.criteria]
+    names += [item.criterion for item in negotiation.unreachable if not lacks_data(item, words[item.criterion])]
+    if negotiation.outcome == "agreed" or negotiation.confirmed is False:
+        names += [name for name, wording in words.items() if wording.blocks and wording.result.status == "failed"]
+    goals = [words[name] for name in dict.fromkeys(names) if not words[name].result.audit]
+    if not goals:
+        return
+    demands = [wording.wants() for wording in goals[:_MOST_NAMED]]
+    together = f", at one and the same {dial.noun}" if len(goals) > 1 and negotiation.dial else ""
+    spoken = listed(demands) if len(demands) < 3 else "; ".join(demands)
+    terms = (Term(f"A better model must reach {spoken}{together}."), *_the_rest(goals))
+    yield Way("model", "Build a better model", terms)
+
+
+def _change_a_limit(document: Document, words: Mapping[str, Wording]) -> Iterator[Way]:
+    """Where no model can help and the dial offers no settlement, only the specs are left to change."""
+    negotiation = document.negotiation
+    if not _impossible(document) or (negotiation.settlements and not negotiation.unreachable):
+        return
+    names = [name for item in negotiation.conflicts if item.kind == "contradiction" for name in item.criteria]
+    if not names and negotiation.sweep.plane:
+        names = [name for region in negotiation.sweep.plane.regions for name in region.criteria]
+    if negotiable := [name for name in dict.fromkeys(names) if not words[name].spec.fixed]:
+        text = f"No model could meet all the limits. At least one of {listed(negotiable, _MOST_NAMED)} has to give."
+    else:
+        text = "No model could meet all the limits, and each is marked as fixed. Check that they are written as meant."
+    yield Way("limits", "Agree on other limits", (Term(text),))
+
+
+def _impossible(document: Document) -> bool:
+    negotiation = document.negotiation
+    plane = negotiation.sweep.plane
+    return any(item.kind == "contradiction" for item in negotiation.conflicts) or bool(plane and not plane.target)
+
+
+def _the_rest(criteria: list[Wording]) -> list[Term]:
+    rest = len(criteria) - _MOST_NAMED
+    return [Term(f"The same goes for {rest:,} more of the criteria.")] if rest > 0 else []

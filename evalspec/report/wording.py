@@ -1,0 +1,216 @@
+"""A criterion in plain words: what it asks for, and its figures in the units that its team wrote."""
+
+from dataclasses import dataclass
+
+from evalspec.judge.records import CriterionResult
+from evalspec.report import numbers
+from evalspec.report.numbers import Limit
+from evalspec.result import Document
+from evalspec.spec.models import DAYS, Criterion, Filter, Period, Side, Team
+from evalspec.text import listed
+
+STATUSES = {
+    "met": "met",
+    "failed": "not met",
+    "inconclusive": "undecided",
+    "waived": "waived",
+    "skipped": "skipped",
+}
+_OTHERS = {
+    "baseline": "the model in production",
+    "trivial": "a blind guess",
+    "train": "its result on the training data",
+}
+
+
+@dataclass(frozen=True)
+class Wording:
+    """One criterion, with all that is needed to speak of it."""
+
+    team: Team
+    spec: Criterion
+    result: CriterionResult
+
+    @property
+    def name(self) -> str:
+        return self.team.name_of(self.spec)
+
+    @property
+    def blocks(self) -> bool:
+        """Whether it stands in the way of acceptance as things are."""
+        return self.result.severity == "block" and self.result.status in ("failed", "inconclusive")
+
+    @property
+    def limits(self) -> list[Limit]:
+        return _limits(self.result.min, self.result.max)
+
+    @property
+    def waiver_limits(self) -> list[Limit]:
+        return _limits(self.spec.waiver.min, self.spec.waiver.max) if self.spec.waiver else []
+
+    @property
+    def other(self) -> str:
+        """What a `versus` criterion compares the model with."""
+        return _OTHERS[self.spec.versus] if self.spec.versus else ""
+
+    @property
+    def period(self) -> Period | None:
+        return (self.spec.limit_per or self.result.per) if self.result.per else None
+
+    def scale(self, own: bool = False) -> float:
+        """What a stored figure is multiplied by for print. An `own` figure is the metric's, before a gap or `versus`."""
+        if self._is_fraction(own) or self.result.unit == "share":
+            return 100
+        return DAYS[self.period] / DAYS[self.result.per] if self.period and self.result.per else 1
+
+    def figure(self, value: float | None, own: bool = False) -> str:
+        """A measured figure, with as many digits as it takes to show which side of the limits it is on."""
+        if value is None:
+            return "no value"
+        scale = self.scale(own)
+        limits = [] if own else [(side, bound * scale) for side, bound in self.limits + self.waiver_limits]
+        digits = numbers.beside(value * scale, [*limits, ("min", 100)] if scale == 100 else limits)
+        return self._with_unit(f"+{digits}" if self.spec.versus and not own and value > 0 else digits, own)
+
+    def limit(self, value: float, side: Side) -> str:
+        """A limit, signed under `versus`."""
+        return ("+" if self.spec.versus and value > 0 else "") + self._with_unit(self._limit_digits(value, side))
+
+    def written(self, side: Side, value: float) -> str:
+        """A limit as a line of the team's file."""
+        digits = self._limit_digits(value, side).replace("−", "-").replace(",", "")
+        if self.scale() == 100:
+            return f"{side}: {digits}%"
+        return f"{side}: {digits} per {self.period}" if self.period else f"{side}: {digits}"
+
+    def wants(self, limits: list[Limit] | None = None) -> str:
+        """Completes "product wants …", at the criterion's own limits or at others."""
+        limits = self.limits if limits is None else limits
+        confidence = self.spec.confidence
+        proof = f", shown with {numbers.exact(confidence * 100)}% confidence" if confidence else ""
+        return self._demand(limits) + self._scope() + proof
+
+    def has(self) -> str:
+        """The figure that the model has now, and whose it is if one group decides."""
+        figure = self.figure(self.result.value)
+        if self.result.value is None:
+            return figure
+        if self.spec.for_each:
+            worst = (part for part in self.result.slices if part.value == self.result.value)
+            return figure + next((f" ({group_name(part.group)})" for part in worst if part.status != "skipped"), "")
+        return f"a gap of {figure}" if self.spec.between and self.spec.gap == "difference" else figure
+
+    @property
+    def subject(self) -> str:
+        """What is measured, as a noun: "the share of defects caught"."""
+        says = self.result.says
+        if says.startswith("of "):
+            return f"the share {says}"
+        return f"the number of {says}" if self.result.unit == "count" else says
+
+    def _is_fraction(self, own: bool) -> bool:
+        return not own and (self.spec.relative or (bool(self.spec.between) and self.spec.gap == "ratio"))
+
+    def _limit_digits(self, value: float, side: Side) -> str:
+        scaled = value * self.scale()
+        if self.scale() in (1, 100) or (side, value) in self.limits + self.waiver_limits:
+            return numbers.exact(scaled)
+        return numbers.loosened(scaled, side)
+
+    def _with_unit(self, digits: str, own: bool = False) -> str:
+        if self._is_fraction(own):
+            return f"{digits}%"
+        if self.result.unit == "share":
+            if own or not (self.spec.between or self.spec.versus):
+                return f"{digits}%"
+            return f"{digits} point" if digits.lstrip("+−") == "1" else f"{digits} points"
+        if self.result.unit == "money" and self.team.costs and self.team.costs.unit:
+            digits += f" {self.team.costs.unit}"
+        return f"{digits} a {self.period}" if self.period else digits
+
+    def _range(self, limits: list[Limit]) -> str:
+        amounts = [self.limit(bound, side) for side, bound in limits]
+        if len(limits) == 2:
+            return f"between {amounts[0].removesuffix(f' a {self.period}')} and {amounts[1]}"
+        return f"{'at least' if limits[0][0] == 'min' else 'at most'} {amounts[0]}"
+
+    def _demand(self, limits: list[Limit]) -> str:
+        says, amount = self.result.says, self._range(limits)
+        if self.spec.versus:
+            subject = f"the gap in {self.subject}" if self.spec.between else self.subject
+            return f"{subject} {' and '.join(self._against(limit) for limit in limits)} {self.other}"
+        if self.spec.between:
+            return self._gap(amount)
+        if self.result.unit == "count":
+            period = f" a {self.period}" if self.period else ""
+            return f"{amount.removesuffix(period)} {says}{period}"
+        if self.result.unit == "share" and says.startswith("of "):
+            return f"{amount} {says}"
+        return f"{says} {amount}" if len(limits) == 2 else f"{says} of {amount}"
+
+    def _against(self, limit: Limit) -> str:
+        side, bound = limit
+        if bound == 0:
+            return "no lower than" if side == "min" else "no higher than"
+        amount = self._with_unit(self._limit_digits(bound, side).lstrip("−"))
+        extent = "at least" if (side == "min") == (bound > 0) else "at most"
+        return f"{extent} {amount} {'above' if bound > 0 else 'below'}"
+
+    def _gap(self, amount: str) -> str:
+        groups, reference = listed(map(_spoken, self.spec.between)), self.spec.reference
+        pair = f"{reference} and any other {groups} group" if reference else f"{groups} groups"
+        if self.spec.gap == "ratio":
+            return f"{self.subject} alike between {pair}: the lowest {amount} of the highest"
+        return f"a gap of {amount} between {pair} in {self.subject}"
+
+    def _scope(self) -> str:
+        spec, parts = self.spec, []
+        if spec.for_each:
+            parts.append(f" for every {listed(map(_spoken, spec.for_each))}")
+        if spec.mean_over:
+            parts.append(f", averaged over every {listed(map(_spoken, spec.mean_over))}")
+        if spec.where:
+            parts.append(" where " + " and ".join(_condition(column, test) for column, test in spec.where.items()))
+        if spec.weight_by:
+            parts.append(f", counted by {_spoken(spec.weight_by)}")
+        return "".join(parts)
+
+
+def wordings(document: Document) -> dict[str, Wording]:
+    """Every criterion, by its full name."""
+    return {team.name_of(spec): Wording(team, spec, result) for team, spec, result in document.criteria()}
+
+
+def group_name(group: dict[str, str]) -> str:
+    return ", ".join(group.values())
+
+
+def sentence(text: str) -> str:
+    """A fragment of ours or the engine's, with a capital and a full stop."""
+    return capital(text) + ("" if text.endswith((".", "?", "!")) else ".")
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _spoken(column: str) -> str:
+    return column.replace("_", " ")
+
+
+def _limits(low: float | None, high: float | None) -> list[Limit]:
+    sides: tuple[tuple[Side, float | None], ...] = (("min", low), ("max", high))
+    return [(side, bound) for side, bound in sides if bound is not None]
+
+
+def _condition(column: str, test: Filter) -> str:
+    parts = []
+    if test.one_of is not None:
+        parts.append(listed(test.one_of, last="or"))
+    if test.none_of:
+        parts.append(f"not {listed(test.none_of, last='or')}")
+    if test.min is not None:
+        parts.append(f"{numbers.in_full(test.min)} or more")
+    if test.max is not None:
+        parts.append(f"{numbers.in_full(test.max)} or less")
+    return f"{_spoken(column)} is {' and '.join(parts)}"
