@@ -40,3 +40,9 @@ def printable(text: str) -> str:
         "\ufffd" if (unicodedata.category(c) in ("Cc", "Cs") and c not in "\n\t") or c in "\ufffe\uffff" else c
         for c in text
     )
+
+
+def shortened(text: str, most: int = 60) -> str:
+    """Text on one line, cut to a length that a message can quote."""
+    line = " ".join(text[: 4 * most].split())
+    return line if len(line) <= most and len(text) <= 4 * most else f"{line[: most - 1]}…"

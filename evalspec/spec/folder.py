@@ -1,0 +1,105 @@
+"""Which files of a folder are specs, and which look like specs but would be left out."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalspec.errors import Diagnostic, InputError, Place
+from evalspec.spec.source import decode
+
+CONFIG = "evalspec.yaml"
+
+_EXTENSIONS = (".yaml", ".yml")
+_BACKUP = re.compile(r"(~|#|\.(bak|orig|rej|sw[a-p]|tmp))$|^\.[_#]|:zone\.identifier$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Listing:
+    config: Path
+    teams: tuple[Path, ...]
+    others: tuple[Path, ...]
+
+
+def list_folder(folder: Path, shown: Path) -> Listing:
+    """`shown` is what messages call the folder."""
+    place = Place(str(shown))
+    try:
+        entries = sorted(folder.iterdir())
+    except NotADirectoryError:
+        raise InputError("the specs must be a folder, and this is a file", place, f"give `{shown.parent}`") from None
+    except FileNotFoundError:
+        raise InputError("there is no such folder", place, "check the path, or start one: `evalspec init`") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read the folder: {error}", place, "check the path and its permissions") from None
+    specs = [path for path in entries if _is_spec(path)]
+    configs = [path for path in specs if path.stem.lower() == "evalspec"]
+    if len(configs) > 1:
+        raise InputError(f"both {configs[0].name} and {configs[1].name} are here", place, f"keep only {CONFIG}")
+    if not configs:
+        raise InputError(f"the folder has no {CONFIG}", place, _where_is_config(entries, shown))
+    teams = tuple(path for path in specs if path != configs[0])
+    return Listing(configs[0], teams, tuple(path for path in entries if not _is_spec(path)))
+
+
+def left_out(listing: Listing, shown: Path) -> Iterator[Diagnostic]:
+    """A team that is left out in silence is a wrong acceptance, so a file that looks like one must be explained."""
+    read = {_stem(path) for path in (listing.config, *listing.teams)}
+    for path in listing.others:
+        place, stem = Place(str(shown / path.name)), _stem(path)
+        if os.path.isdir(path):
+            if not path.name.startswith(".") and (inside := _teams_below(path)):
+                message = "this team is not read, since it is in a subfolder"
+                yield Diagnostic(message, Place(str(shown / path.name / inside)), f"move it beside {CONFIG}", "warning")
+        elif _BACKUP.search(path.name):
+            continue
+        elif re.match(r"[^.].*\.ya?ml\b", path.name, re.IGNORECASE) or _looks_like_team(path):
+            if stem in read:
+                remedy = "if it is the newer copy, put it in the other's place; otherwise remove it"
+                yield Diagnostic("this file is not read, but another of its name is", place, remedy, "warning")
+            else:
+                message = "this looks like a team's spec, but under this name it would be left out"
+                yield Diagnostic(message, place, f"rename it to `{stem}.yaml`, or move it out of the folder")
+
+
+def _is_spec(path: Path) -> bool:
+    return path.suffix.lower() in _EXTENSIONS and not path.name.startswith(".")
+
+
+def _stem(path: Path) -> str:
+    return path.name.lstrip(".").partition(".")[0].strip().lower()
+
+
+def _looks_like_team(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            text = decode(file.read(65_536))
+    except OSError:
+        return False
+    keys = (
+        re.search(rf"(^[ {{]{{0,4}}|^{{.{{0,999}}, )\"?{key}\"? ?:", text, re.MULTILINE) for key in ("team", "criteria")
+    )
+    return all(keys) and "```" not in text and path.stem.lower() != "readme"
+
+
+def _teams_below(folder: Path) -> str | None:
+    try:
+        specs = sorted(filter(_is_spec, folder.iterdir()))
+    except OSError:
+        return None
+    if any(path.stem.lower() == "evalspec" for path in specs):
+        return None
+    return next((path.name for path in specs if _looks_like_team(path)), None)
+
+
+def _where_is_config(entries: list[Path], shown: Path) -> str:
+    for path in entries:
+        if os.path.isdir(path):
+            if os.path.isfile(path / CONFIG):
+                return f"did you mean `{shown / path.name}`?"
+        elif _stem(path) == "evalspec":
+            return f"rename `{path.name}` to `{CONFIG}`"
+    return "it says what is evaluated; `evalspec init` writes one that fits your predictions"

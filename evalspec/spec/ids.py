@@ -1,0 +1,64 @@
+"""The names of criteria that were given none."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from evalspec.spec.models import Criterion, Filter, Parameter
+from evalspec.spec.quantities import figure
+from evalspec.text import fold
+
+
+def default_ids(criteria: Sequence[Criterion], is_named: Sequence[bool]) -> list[str]:
+    """The metric as written, and after it only as much as it takes to tell twins apart. No limit is part of an id."""
+    ids = [criterion.id for criterion in criteria]
+    for detail in (scope, _strictness, _sides):
+        additions = ["" if named else detail(each) for each, named in zip(criteria, is_named, strict=True)]
+        variants = Counter(name for name, _ in set(zip(map(fold, ids), additions, strict=True)))
+        ids = [
+            f"{name} {addition}" if addition and variants[fold(name)] > 1 else name
+            for name, addition in zip(ids, additions, strict=True)
+        ]
+    return ids
+
+
+def scope(criterion: Criterion) -> str:
+    """What the metric is measured on, in words: `where plant is A for each shift`."""
+    shown = {name: value for name, value in criterion.parameters.items() if name != "k" or "@" not in criterion.id}
+    parts = {
+        "with": ", ".join(f"{name} {parameter_text(value)}" for name, value in shown.items()),
+        "where": " and ".join(f"{column} is {filter_text(each)}" for column, each in sorted(criterion.where.items())),
+        "for each": " and ".join(criterion.for_each),
+        "ratio between" if criterion.gap == "ratio" else "between": " and ".join(criterion.between),
+        "against": criterion.reference,
+        "mean over": " and ".join(criterion.mean_over),
+        "weighted by": criterion.weight_by,
+        "relative to" if criterion.relative else "versus": criterion.versus,
+    }
+    return " ".join(f"{words} {value}" for words, value in parts.items() if value)
+
+
+def parameter_text(value: Parameter) -> str:
+    if isinstance(value, dict):
+        return " ".join(f"{name}={figure(weight)}" for name, weight in sorted(value.items()))
+    if isinstance(value, tuple):
+        return " and ".join(value)
+    return value if isinstance(value, str) else figure(value)
+
+
+def filter_text(condition: Filter) -> str:
+    parts = [
+        " or ".join(condition.one_of or ()),
+        f"not {' or '.join(condition.none_of)}" if condition.none_of else "",
+        "" if condition.min is None else f"at least {figure(condition.min)}",
+        "" if condition.max is None else f"at most {figure(condition.max)}",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def _strictness(criterion: Criterion) -> str:
+    confidence = f"at {figure(100 * criterion.confidence)}% confidence" if criterion.confidence else ""
+    return f"{confidence} {'(warning)' if criterion.severity == 'warn' else ''}".strip()
+
+
+def _sides(criterion: Criterion) -> str:
+    return " and ".join(side for side in ("min", "max") if getattr(criterion, side) is not None)

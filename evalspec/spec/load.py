@@ -1,0 +1,97 @@
+"""A spec folder, read and checked as a whole."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from evalspec.errors import Diagnostic, InputError, Place
+from evalspec.files import PathLike
+from evalspec.spec import written
+from evalspec.spec.catalogue import Catalogue
+from evalspec.spec.config import check_cutoff_digits, read_config
+from evalspec.spec.criterion import Context
+from evalspec.spec.folder import CONFIG, left_out, list_folder
+from evalspec.spec.models import Specs, Team
+from evalspec.spec.nodes import parse
+from evalspec.spec.section import Section, read
+from evalspec.spec.source import read_source
+from evalspec.spec.team import Places, read_team
+from evalspec.text import fold, nearest, shortened
+
+__all__ = ["check_cutoff_digits", "load_folder"]
+
+F = TypeVar("F", bound=written.Form)
+
+
+def load_folder(path: PathLike, catalogue: Catalogue, shown_as: str | None = None) -> Specs:
+    """Raises one `InputError` with every error in the folder, and the warnings among them.
+
+    `shown_as` is what messages call the folder, where `path` is a temporary copy.
+    """
+    folder = Path(path)
+    shown = Path(shown_as or folder)
+    listing = list_folder(folder, shown)
+    problems = list(left_out(listing, shown))
+    all_named = not any(problem.severity == "error" for problem in problems)
+
+    head = _read_file(written.Config, listing.config, shown, problems)
+    config = head and read_config(head, catalogue)
+    context = Context(catalogue, config, head.faulty if head else frozenset())
+    places: Places = {("", *key): place for key, place in head.places()} if head else {}
+    if not listing.teams and all_named:
+        remedy = f"add a file for each team beside {CONFIG}, such as product.yaml, with `team` and `criteria`"
+        problems.append(Diagnostic("the folder has no team, so there is nothing to check", Place(str(shown)), remedy))
+
+    teams: dict[str, Team] = {}
+    for file in listing.teams:
+        section = _read_file(written.Team, file, shown, problems)
+        all_named = all_named and section is not None and section.value.team is not None
+        if section is None:
+            continue
+        team, own_places = read_team(section, context)
+        if twin := teams.get(fold(team.team)):
+            message = f"two files are for the team `{shortened(team.team)}`"
+            section.error(message, section.place("team"), "merge them, or rename one team", places[twin.team, "team"])
+        elif team.team:
+            teams[fold(team.team)] = team
+            places |= own_places
+    if head and all_named:
+        _check_pin(head, teams)
+
+    problems = _in_order(problems, str(shown / listing.config.name))
+    if config is None or any(problem.severity == "error" for problem in problems):
+        raise InputError(problems)
+    by_name = tuple(teams[name] for name in sorted(teams))
+    return Specs(config, by_name, folder, (listing.config, *listing.teams), places, tuple(problems))
+
+
+def _read_file(form: type[F], path: Path, shown: Path, problems: list[Diagnostic]) -> Section[F] | None:
+    try:
+        node = parse(read_source(path, str(shown / path.name)), problems)
+    except InputError as error:
+        problems.extend(error.diagnostics)
+        return None
+    if form is written.Team and node.keys and not any(nearest(key[:100], form.required) for key in node.keys):
+        remedy = f"every YAML file beside {CONFIG} is a team's: add `team` and `criteria`, or move it away"
+        problems.append(Diagnostic("this is not a team's spec", next(iter(node.keys.values())).place, remedy))
+        return None
+    return read(form, node, "the file", problems)
+
+
+def _check_pin(head: Section[written.Config], teams: dict[str, Team]) -> None:
+    pinned = head.value.teams or ()
+    unpinned = [teams[name].team for name in sorted(teams.keys() - set(map(fold, pinned)))]
+    for index, name in enumerate(pinned):
+        if fold(name) not in teams:
+            close = nearest(name[:100], unpinned)
+            remedy = f"did you mean `{close}`?" if close else "restore the team's file, or take it off the list"
+            head.fault(("teams", index), "must be present, but no file is for that team", remedy)
+
+
+def _in_order(problems: list[Diagnostic], first_file: str) -> list[Diagnostic]:
+    """As a reader meets them, and each once, though an alias may repeat it."""
+
+    def position(problem: Diagnostic) -> tuple[bool, str, int, int]:
+        place = problem.place or Place("")
+        return place.file != first_file, place.file, place.line or 0, place.column or 0
+
+    return sorted(dict.fromkeys(problems), key=position)
