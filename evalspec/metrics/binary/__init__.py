@@ -1,0 +1,1 @@
+"""Binary classifiers, whose dial is the cutoff."""

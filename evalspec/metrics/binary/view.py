@@ -1,0 +1,112 @@
+"""Each class's sorted scores with running counts, from which any cutoff's confusion counts are two look-ups."""
+
+from functools import cached_property
+
+import numpy as np
+
+from evalspec.data.sample import Floats, Integers, Mask, Sample, Scores
+from evalspec.metrics.binary.confusion import Confusion
+from evalspec.metrics.design import Design
+from evalspec.metrics.measure import Settings
+from evalspec.metrics.scope import Scope
+
+HARD_CUTOFF = 0.5
+
+
+def in_precision(cutoffs: Settings, scores: Scores) -> Scores:
+    """Cutoffs as the scores' own type holds them, so that a float32 0.7 is flagged at 0.7."""
+    if cutoffs.dtype == scores.dtype:
+        return cutoffs
+    with np.errstate(over="ignore"):
+        return cutoffs.astype(scores.dtype)
+
+
+def distinct(first: Scores, second: Scores) -> Floats:
+    """The distinct values of two ascending arrays, and infinity, which flags nothing."""
+    longer, shorter = sorted((np.asarray(first, float), np.asarray(second, float)), key=len, reverse=True)
+    shorter = np.append(shorter, np.inf)
+    merged = np.insert(longer, np.searchsorted(longer, shorter), shorter)
+    repeated = merged[1:] == merged[:-1]
+    return merged[np.append(~repeated, True)] if repeated.any() else merged
+
+
+class Ranked:
+    """One class's rows in ascending order of score."""
+
+    def __init__(self, scores: Scores, member: Mask, design: Design):
+        self.design = design.among(member)
+        self.scores = scores[member]
+        self._total: Floats | None = None
+        self._square: Floats | None = None
+        if self.design.total is None or self.design.square is None:
+            self.scores.sort()  # Several times as fast as finding the order.
+        else:
+            order = np.argsort(self.scores)
+            self.scores = self.scores[order]
+            self._total = np.append(0.0, np.cumsum(self.design.total[order]))
+            self._square = np.append(0.0, np.cumsum(self.design.square[order]))
+        self.mass = float(len(self.scores) if self._total is None else self._total[-1])
+
+    def rank(self, cutoffs: Settings, ties: bool = False) -> Integers:
+        """How many stored rows lie below each cutoff or, with `ties`, at it too."""
+        return self.scores.searchsorted(in_precision(cutoffs, self.scores), "right" if ties else "left")
+
+    def total(self, ranks: Integers) -> Floats:
+        return ranks.astype(float) if self._total is None else self._total[ranks]
+
+    def square(self, ranks: Integers) -> Floats:
+        return ranks.astype(float) if self._square is None else self._square[ranks]
+
+    @property
+    def all_squares(self) -> float:
+        return self.mass if self._square is None else float(self._square[-1])
+
+
+class View:
+    """The two classes, ranked by `scores`. A hard prediction is a score of 0 or 1 under a cutoff that never moves."""
+
+    def __init__(self, scope: Scope, scores: Scores, hard: bool):
+        self.scope, self.scores, self.hard = scope, scores, hard
+        self.label = labels_of(scope.sample)
+        self.positives = Ranked(scores, self.label, scope.design)
+        self.negatives = Ranked(scores, ~self.label, scope.design)
+        self.outside = 0.0 if scope.parent is None else max(scope.parent.design.mass - scope.design.mass, 0.0)
+
+    def cutoffs(self, settings: Settings) -> Scores:
+        return in_precision(np.full(len(settings), HARD_CUTOFF) if self.hard else settings, self.scores)
+
+    def counts(self, settings: Settings) -> tuple[Floats, Floats, Floats, Floats]:
+        """True positives, false negatives, false positives and true negatives."""
+        cutoffs = self.cutoffs(settings)
+        fn = self.positives.total(self.positives.rank(cutoffs))
+        tn = self.negatives.total(self.negatives.rank(cutoffs))
+        return self.positives.mass - fn, fn, self.negatives.mass - tn, tn
+
+    def squares(self, settings: Settings) -> tuple[Floats, Floats, Floats, Floats]:
+        """The sums of squared weights, in the order of `counts`."""
+        cutoffs = self.cutoffs(settings)
+        fn = self.positives.square(self.positives.rank(cutoffs))
+        tn = self.negatives.square(self.negatives.rank(cutoffs))
+        return self.positives.all_squares - fn, fn, self.negatives.all_squares - tn, tn
+
+    def confusion(self, settings: Settings) -> Confusion:
+        return Confusion(*self.counts(settings), self.outside)
+
+    @cached_property
+    def knots(self) -> Floats:
+        return distinct(self.negatives.scores, self.positives.scores)
+
+
+def labels_of(sample: Sample) -> Mask:
+    """Rows with no labels count as one class, which is all that a metric that reads none can tell."""
+    return np.zeros(sample.size, bool) if sample.label is None else sample.label
+
+
+def by_score(scope: Scope) -> View:
+    assert scope.sample.model.score is not None
+    return View(scope, scope.sample.model.score, hard=False)
+
+
+def by_decision(scope: Scope) -> View:
+    prediction = scope.sample.model.prediction
+    return scope.view(by_score) if prediction is None else View(scope, prediction.astype(np.float32), hard=True)

@@ -1,0 +1,42 @@
+"""The settings that change a model's decisions without retraining it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalspec.metrics.measure import Settings
+from evalspec.spec.models import Setting
+
+
+@dataclass(frozen=True, eq=False)
+class Dial:
+    """The settings to try, known from here on by their positions. As it stands it serves a list of ascending numbers.
+
+    `exhaustive` says that no other setting would decide differently. `ordered` says that neighbours are alike.
+    """
+
+    settings: Settings
+    exhaustive: bool = False
+    ordered: bool = True
+
+    def __len__(self) -> int:
+        return len(self.settings)
+
+    def encode(self, setting: Setting) -> Settings:
+        """A setting as people write it, as an array of one that measures take."""
+        return np.array([setting], dtype=float)
+
+    def name(self, position: int) -> Setting:
+        """The setting at a position, as people write it."""
+        value: float = self.settings[position].item()
+        return value
+
+    def ends(self, first: int, last: int) -> tuple[Setting, Setting]:
+        return self.name(first), self.name(last)
+
+    def choose(self, first: int, last: int) -> tuple[Setting, int]:
+        """A setting that is short to write and well inside these positions, and its own position."""
+        margin, middle = (last - first + 1) // 4, (first + last) / 2
+        inner = range(first + margin, last - margin + 1)
+        position = min(inner, key=lambda at: (len(repr(self.name(at)).strip("-0.")), abs(at - middle)))
+        return self.name(position), position
