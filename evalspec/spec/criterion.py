@@ -48,7 +48,7 @@ def read_criterion(section: Section[written.Criterion], context: Context) -> Cri
     if given.confidence is not None and not 0.5 <= given.confidence < 1:
         remedy = f"write `{given.confidence:g}%`" if 50 <= given.confidence < 100 else "the usual choice is `95%`"
         section.fault(("confidence",), "must be at least 50% and below 100%", remedy)
-    metric = config and read_metric(section, context.catalogue[config.task], context.catalogue)
+    metric = read_metric(section, context.catalogue[config.task], context.catalogue) if config else None
     if not any(section.has(key) or key in section.faulty for key in LIMIT_KEYS):
         side = "max" if metric and metric.higher_is_better is False else "min"
         remedy = "add `better_by` or `no_worse_than`" if given.versus else f"add one, such as `{side}: …`"
@@ -59,7 +59,7 @@ def read_criterion(section: Section[written.Criterion], context: Context) -> Cri
     _check_needs(section, metric, config, context)
     # These keys decide what a limit means, so one cannot be checked while they are in doubt.
     readable = fits and not section.faulty & {"between", "as", "versus", "relative"}
-    limits = read_limits(section, metric, config.volume and config.volume.per) if readable else Limits()
+    limits = read_limits(section, metric, config.volume.per if config.volume else None) if readable else Limits()
     understood = {"id": given.id or given.metric, "metric": metric.name, "parameters": parameters}
     return Criterion.model_validate(dict(given) | understood | vars(limits) | {"where": where, "expect": expect})
 

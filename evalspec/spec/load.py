@@ -34,7 +34,7 @@ def load_folder(path: PathLike, catalogue: Catalogue, shown_as: str | None = Non
     all_named = not any(problem.severity == "error" for problem in problems)
 
     head = _read_file(written.Config, listing.config, shown, problems)
-    config = head and read_config(head, catalogue)
+    config = read_config(head, catalogue) if head else None
     context = Context(catalogue, config, head.faulty if head else frozenset())
     places: Places = {("", *key): place for key, place in head.places()} if head else {}
     if not listing.teams and all_named:

@@ -21,7 +21,7 @@ def read_team(section: Section[written.Team], context: Context) -> tuple[Team, P
     if "/" in name:
         remedy = f"write `{shortened(name.replace('/', '-'))}`"
         section.fault(("team",), "holds a `/`, which parts a team's name from a criterion's", remedy)
-    task = context.config and context.catalogue[context.config.task]
+    task = context.catalogue[context.config.task] if context.config else None
     costs = _costs(section, task)
     context = replace(context, has_costs=costs is not None or "costs" in section.faulty)
     entries = _entries(section)

@@ -1,0 +1,41 @@
+"""`evalspec lint`."""
+
+import click
+
+from evalspec.errors import InputError
+from evalspec.metrics.plugins import load_plugins
+from evalspec.metrics.registry import CATALOGUE
+from evalspec.negotiate.lint import contradictions
+from evalspec.report.numbers import counted
+from evalspec.spec.load import load_folder
+from evalspec.text import printable
+
+
+@click.command("lint")
+@click.argument("folder", metavar="SPECS")
+@click.option("--plugin", "plugins", metavar="MODULE", multiple=True, help="Import a module that registers metrics.")
+def command(folder: str, plugins: tuple[str, ...]) -> int:
+    """Find every error in a spec folder, and the limits that no model could meet together.
+
+    Exit codes: 0 none (there may be warnings), 1 a contradiction, 2 an error.
+    """
+    load_plugins(plugins)
+    try:
+        specs = load_folder(folder, CATALOGUE)
+    except InputError as error:
+        errors = sum(problem.severity == "error" for problem in error.diagnostics)
+        click.echo(
+            f"{error}\n\n{_summary(folder, counted(errors, 'error'), len(error.diagnostics) - errors)}", err=True
+        )
+        return 2
+    found = contradictions(specs)
+    for problem in (*specs.warnings, *found):
+        click.echo(f"{problem}\n", err=True)
+    size = f"{counted(len(specs.teams), 'team')}, {counted(len(list(specs.criteria())), 'criterion', 'criteria')}"
+    outcome = counted(len(found), "contradiction") if found else "no errors"
+    click.echo(_summary(folder, f"{size}, {outcome}", len(specs.warnings)))
+    return 1 if found else 0
+
+
+def _summary(folder: str, outcome: str, warnings: int) -> str:
+    return printable(f"{folder}: {outcome}" + (f", {counted(warnings, 'warning')}" if warnings else ""))

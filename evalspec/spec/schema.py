@@ -1,0 +1,108 @@
+"""JSON Schemas of the specs as they are written, so that an editor completes keys and metric names."""
+
+import json
+import re
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from evalspec.spec import written
+from evalspec.spec.catalogue import Catalogue, MetricFacts, ParameterFacts
+from evalspec.spec.criterion import DEPENDENT
+from evalspec.spec.limits import LIMIT_KEYS
+from evalspec.spec.values import NUMERIC, SCALAR
+
+Schema = dict[str, Any]
+
+# The newest draft that every editor's YAML support reads.
+_DRAFT = "http://json-schema.org/draft-07/schema#"
+
+
+class _AsWritten(GenerateJsonSchema):
+    """In the models None stands for a key that was left out, so it is not a value that an editor should offer."""
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        is_absent = schema.get("default") in (None, ())
+        return self.generate_inner(schema["schema"]) if is_absent else super().default_schema(schema)
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        required = list(schema["cls"].required)
+        return super().model_schema(schema) | ({"required": required} if required else {})
+
+
+def schema_files(catalogue: Catalogue) -> dict[str, str]:
+    """The text of each schema, by its file's name."""
+    schemas = {"team": team_schema(catalogue), "evalspec": config_schema()}
+    return {f"{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()}
+
+
+def config_schema() -> Schema:
+    return {"$schema": _DRAFT, **_of(written.Config), "title": "evalspec.yaml"}
+
+
+def team_schema(catalogue: Catalogue) -> Schema:
+    team, criterion = _of(written.Team), _of(written.Criterion)
+    metrics = [facts for task in catalogue.values() for facts in task.metrics.values()]
+    criterion["properties"]["metric"] = {
+        "description": criterion["properties"]["metric"]["description"],
+        "anyOf": _metric_names(metrics),
+    }
+    criterion["properties"]["with"] |= {"properties": _parameters(metrics), "additionalProperties": False}
+    criterion["anyOf"] = [{"required": [key]} for key in LIMIT_KEYS]
+    criterion["dependencies"] = {key: [needed] for key, needed, _ in DEPENDENT}
+    team["properties"]["criteria"] |= {"type": "array", "minItems": 1, "items": {"$ref": "#/definitions/Criterion"}}
+    definitions = team.pop("definitions") | criterion.pop("definitions") | {"Criterion": criterion}
+    return {"$schema": _DRAFT, **team, "title": "A team's spec", "definitions": definitions}
+
+
+def _of(form: type[written.Form]) -> Schema:
+    schema = form.model_json_schema(ref_template="#/definitions/{model}", schema_generator=_AsWritten)
+    schema["definitions"] = schema.pop("$defs")
+    return schema
+
+
+def _metric_names(metrics: list[MetricFacts]) -> list[Schema]:
+    """Editors offer the constants. The pattern admits aliases, any letter case and `ndcg@10` without offering them."""
+    about = {facts.name: facts.about for facts in reversed(metrics)}
+    names = sorted({name for facts in metrics for name in (facts.name, *facts.aliases)})
+    any_case = (re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", re.escape(n)) for n in names)
+    pattern = f"^({'|'.join(any_case).replace('_', '[_ -]')})(@[0-9]+)?$"
+    return [
+        *({"const": name, "description": about[name]} for name in sorted(about)),
+        {"type": "string", "pattern": pattern, "patternErrorMessage": "Unknown metric."},
+    ]
+
+
+def _parameters(metrics: list[MetricFacts]) -> dict[str, Schema]:
+    """One schema serves every task, so a parameter takes whatever some metric takes under that name."""
+    uses: dict[str, list[tuple[str, ParameterFacts]]] = {}
+    for facts in metrics:
+        for parameter in facts.parameters:
+            uses.setdefault(parameter.name, []).append((facts.name, parameter))
+    schemas = {}
+    for name, users in sorted(uses.items()):
+        kinds = {json.dumps(kind := _kind(parameter)): kind for _, parameter in users}
+        owners = ", ".join(dict.fromkeys(metric for metric, _ in users))
+        schemas[name] = {"description": f"For {owners}: {users[0][1].about}", "anyOf": list(kinds.values())}
+    return schemas
+
+
+def _kind(parameter: ParameterFacts) -> Schema:
+    match parameter.kind:
+        case "number" | "share" | "integer":
+            return NUMERIC
+        case "choice":
+            return {"enum": list(parameter.choices)}
+        case "class" | "column":
+            return SCALAR
+        case "columns":
+            return {"type": [*SCALAR["type"], "array"]}
+        case "class_weights":
+            return {"type": "object", "additionalProperties": NUMERIC}
