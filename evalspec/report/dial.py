@@ -1,5 +1,6 @@
 """The dial in plain words: its name, its settings, and what a criterion needs of it."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -28,6 +29,15 @@ class Dial:
     @property
     def one(self) -> str:
         return f"{'an' if self.noun[0] in 'aeiou' else 'a'} {self.noun}"
+
+    @property
+    def axis(self) -> str:
+        return self.noun.capitalize()
+
+    def written(self, setting: Setting) -> str:
+        """A setting as a line of `evalspec.yaml`."""
+        text = json.dumps(setting, ensure_ascii=False) if isinstance(setting, dict) else in_full(setting)
+        return f"{self.negotiation.dial}: {text}"
 
     def at(self, setting: Setting) -> str:
         return f"{self.noun} {in_full(setting)}"

@@ -1,0 +1,188 @@
+"""Each team's part of the report: its criteria one by one, with their groups and how sure each figure is."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from evalspec.judge.records import Finding, Slice, TeamResult
+from evalspec.report.charts.gauge import Gauge, Timeline, gauge, scale_for, timeline
+from evalspec.report.numbers import counted, exact, in_full
+from evalspec.report.story import Story, standing
+from evalspec.report.wording import Wording, group_name, sentence
+from evalspec.result import Document
+from evalspec.spec.models import Cost, RowCost, Team
+from evalspec.text import listed
+
+_GROUPS_IN_VIEW = 8
+_MOST_PERIODS_DRAWN = 400
+_ORDER = {"failed": 0, "inconclusive": 1, "met": 2, None: 2, "skipped": 3}
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    rows: str
+    value: str
+    range: str
+    status: str | None
+    remark: str
+    gauge: Gauge | None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`groups` are the worst, `folded` the next, and `unlisted` counts those that only the stored result has."""
+
+    wording: Wording
+    value: str
+    range: str
+    gauge: Gauge
+    marks: tuple[str, ...]
+    remarks: tuple[str, ...]
+    groups_title: str
+    groups: tuple[Group, ...]
+    folded: tuple[Group, ...]
+    unlisted: int
+    timeline: Timeline | None
+
+
+@dataclass(frozen=True)
+class Chapter:
+    team: Team
+    result: TeamResult
+    standing: str
+    prices: str
+    criteria: tuple[Evidence, ...]
+
+
+def chapters(document: Document, story: Story, most_groups: int, most_in_all: int) -> list[Chapter]:
+    """No table of groups is longer than `most_groups`, and long tables share `most_in_all` rows between them."""
+    long_tables = sum(len(item.result.slices) > _GROUPS_IN_VIEW for item in story.words.values())
+    room = max(_GROUPS_IN_VIEW, min(most_groups, most_in_all // max(long_tables, 1)))
+    return [
+        Chapter(
+            team,
+            result,
+            standing(result),
+            _prices(team, document),
+            tuple(_evidence(story.words[team.name_of(spec)], document, room) for spec in team.criteria),
+        )
+        for team, result in zip(document.specs.teams, document.teams, strict=True)
+    ]
+
+
+def _evidence(wording: Wording, document: Document, room: int) -> Evidence:
+    spec, result = wording.spec, wording.result
+    marks = ["warning only"] * (result.severity == "warn") + ["fixed: not negotiable"] * spec.fixed
+    marks += ["check of the data"] * result.audit + ["could be luck"] * (result.by_luck and result.status == "met")
+    ranked = sorted(result.slices, key=lambda part: (_ORDER[part.status], _margin(part, wording)))[:room]
+    in_view = len(ranked) if len(ranked) <= _GROUPS_IN_VIEW + 2 else _GROUPS_IN_VIEW
+    limits = not spec.between
+    scale = scale_for(ranked[:in_view], wording.limits if limits else [])
+    groups = [
+        _group(part, wording, gauge(wording, part, scale, limits) if index < in_view else None)
+        for index, part in enumerate(ranked)
+    ]
+    over_time = result.over_time and bool(spec.for_each) and 1 < len(result.slices) <= _MOST_PERIODS_DRAWN
+    return Evidence(
+        wording,
+        wording.has(),
+        _range(result, wording, own=False),
+        gauge(wording, result),
+        tuple(marks),
+        tuple(_remarks(wording, document)),
+        f"By {listed(spec.grouped_by)}" + (", worst first" if len(ranked) > 1 else ""),
+        tuple(groups[:in_view]),
+        tuple(groups[in_view:]),
+        len(result.slices) - len(ranked),
+        timeline(wording, result.slices) if over_time else None,
+    )
+
+
+def _margin(part: Slice, wording: Wording) -> float:
+    """The lower, the worse. A group with no value comes first among its like."""
+    if part.value is None:
+        return -math.inf
+    if wording.spec.between:
+        return part.value if wording.result.higher_is_better else -part.value
+    return min(part.value - bound if side == "min" else bound - part.value for side, bound in wording.limits)
+
+
+def _group(part: Slice, wording: Wording, drawn: Gauge | None) -> Group:
+    own = bool(wording.spec.between)
+    remark = part.reason or ("could be luck" if part.by_luck else "")
+    value, likely = wording.figure(part.value, own), _range(part, wording, own)
+    return Group(group_name(part.group), f"{part.rows:,}", value, likely, part.status, remark, drawn)
+
+
+def _range(finding: Finding, wording: Wording, own: bool) -> str:
+    if finding.interval is None or finding.value is None:
+        return ""
+    low, high = (wording.figure(end, own) for end in finding.interval)
+    number, _, unit = low.partition(" ")
+    return f"{number if unit and high.endswith(unit) else low} to {high}"
+
+
+def _remarks(wording: Wording, document: Document) -> Iterator[str]:
+    spec, result = wording.spec, wording.result
+    if result.reason:
+        yield sentence(result.reason)
+    if spec.versus and result.candidate is not None and result.other is not None:
+        ours, theirs = wording.figure(result.candidate, own=True), wording.figure(result.other, own=True)
+        yield f"This model has {ours}, against {theirs} for {wording.other}."
+    valued = [(part.value, part) for part in result.slices if part.value is not None and part.status != "skipped"]
+    if spec.between and len(valued) > 1:
+        valued.sort(key=lambda pair: pair[0])
+        low, high = (
+            f"{wording.figure(value, own=True)} for {group_name(part.group)}" for value, part in (valued[0], valued[-1])
+        )
+        yield sentence(f"{wording.subject} runs from {low} to {high}")
+    if spec.for_each and (failed := [part for part in result.slices if part.status == "failed"]):
+        if result.over_time:
+            first = group_name(failed[0].group)
+            yield f"It was first missed in {first}, and in {len(failed):,} of {len(result.slices):,} periods in all."
+        else:
+            yield f"It is missed in {len(failed):,} of {counted(len(result.slices), 'group')}."
+    if skipped := sum(part.status == "skipped" for part in result.slices):
+        yield f"Too small to judge, and left out: {counted(skipped, 'group')} with fewer than {spec.min_rows:,} rows."
+    if result.by_luck and result.status == "met":
+        yield "The likely range crosses the limit, so on fresh data the model may miss it."
+    if result.rows_needed:
+        more = result.rows_needed - document.data.rows
+        yield (
+            f"If the model keeps doing this well, about {result.rows_needed:,} test rows would settle it"
+            + (f": {more:,} more than there are now." if more > 0 else ".")
+        )
+
+
+def _prices(team: Team, document: Document) -> str:
+    """The team's costs, as a sentence."""
+    costs, words = team.costs, document.specs.config.words
+    if costs is None:
+        return ""
+    unit = f" {costs.unit}" if costs.unit else ""
+    events = {
+        f"each of the {words.positives} not {words.flagged}": costs.false_negative,
+        f"each of the {words.negatives} {words.flagged}": costs.false_positive,
+        f"each of the {words.positives} {words.flagged}": costs.true_positive,
+        f"each of the {words.negatives} not {words.flagged}": costs.true_negative,
+        "each unit predicted too high": costs.over,
+        "each unit predicted too low": costs.under,
+    }
+    prices = [f"{_price(cost, unit)} for {event}" for event, cost in events.items() if cost != 0]
+    prices += [
+        f"{exact(cost)}{unit} for {actual} taken for {predicted}"
+        for actual, row in costs.matrix.items()
+        for predicted, cost in row.items()
+    ]
+    rest = "" if costs.default is None else f" Any other mistake costs {exact(costs.default)}{unit}."
+    return (f"It counts {listed(prices, 6)}." if prices else "") + rest
+
+
+def _price(cost: Cost, unit: str) -> str:
+    if not isinstance(cost, RowCost):
+        return f"{exact(cost)}{unit}"
+    if cost.values:
+        return f"{exact(min(cost.values.values()))} to {exact(max(cost.values.values()))}{unit}, by {cost.column},"
+    times = "" if cost.times == 1 else f"{in_full(cost.times)} × "
+    return f"{times}its {cost.column}" + (f" plus {exact(cost.plus)}{unit}" if cost.plus else "")

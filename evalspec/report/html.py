@@ -1,0 +1,58 @@
+"""The report as one HTML file that needs nothing else."""
+
+import html
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from evalspec.report.charts.bands import bands
+from evalspec.report.charts.pictures import figure
+from evalspec.report.charts.plane import plane_chart
+from evalspec.report.evidence import chapters
+from evalspec.report.ledger import ledger
+from evalspec.report.signatures import blocks, spoken_time
+from evalspec.report.story import tell
+from evalspec.report.templating import render
+from evalspec.report.trust import trust
+from evalspec.report.ways_out import NO_ROOM
+from evalspec.result import Document
+from evalspec.signoff.records import SignOff
+
+Paper = Literal["a4", "letter"]
+
+# Rows of groups in one table, and in all. Long tables are slow to set on paper, and nobody reads them there.
+_GROUPS_ON_SCREEN = (1000, 3000)
+_GROUPS_ON_PAPER = (200, 400)
+
+
+def render_html(document: Document, *, signoffs: Sequence[SignOff] = (), templates: Path | None = None) -> str:
+    return render_page(document, signoffs, templates, None)
+
+
+def render_inline(document: Document) -> str:
+    """The report for a notebook, in a frame that keeps its styles and the notebook's apart."""
+    page, title = html.escape(render_html(document)), html.escape(f"Acceptance report: {document.verdict}")
+    style = "width:100%;height:720px;border:1px solid #d9dee5;border-radius:6px;resize:vertical"
+    return f'<iframe sandbox="allow-scripts" title="{title}" style="{style}" srcdoc="{page}"></iframe>'
+
+
+def render_page(document: Document, signoffs: Sequence[SignOff], templates: Path | None, paper: Paper | None) -> str:
+    """The page for a screen, or for `paper`, where nothing can be unfolded."""
+    story = tell(document)
+    context = {
+        "document": document,
+        "config": document.specs.config,
+        "negotiation": document.negotiation,
+        "paper": paper,
+        "created": spoken_time(document.created),
+        "story": story,
+        "no_room": NO_ROOM,
+        "ledger": ledger(document, story),
+        "bands": bands(story),
+        "plane": plane_chart(story),
+        "figures": [drawn for picture in document.pictures if (drawn := figure(picture))],
+        "chapters": chapters(document, story, *(_GROUPS_ON_PAPER if paper else _GROUPS_ON_SCREEN)),
+        "trust": trust(document, story),
+        "blocks": blocks(document, signoffs),
+    }
+    return render("report.html", context, None if templates is None else Path(templates))

@@ -1,0 +1,64 @@
+"""Settings side by side, with what each comes to in mistakes and in every team's money."""
+
+from dataclasses import dataclass
+
+from evalspec.report import stakes
+from evalspec.report.dial import stop_of
+from evalspec.report.numbers import in_full
+from evalspec.report.stakes import Stake
+from evalspec.report.story import Story
+from evalspec.result import Document
+
+_MOST_COLUMNS = 4
+
+
+@dataclass(frozen=True)
+class Option:
+    """`team` is the one whose cheapest setting this is, and `number` that of a way out."""
+
+    title: str
+    setting: str
+    stop: int
+    team: str | None = None
+    number: int | None = None
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """`leading` are the columns that fit on page one. `tables` has every stake, in tables that fit a page's width."""
+
+    leading: tuple[Stake, ...]
+    options: tuple[Option, ...]
+    tables: tuple[tuple[Stake, ...], ...]
+    lessons: tuple[str, ...]
+
+
+def ledger(document: Document, story: Story) -> Ledger:
+    negotiation, sweep = document.negotiation, document.negotiation.sweep
+    mistakes, costs = stakes.mistakes(document), stakes.costs(document)
+    everything = [*mistakes, *costs]
+    leading = everything if len(everything) <= _MOST_COLUMNS else (mistakes or costs)[:_MOST_COLUMNS]
+    options = [
+        Option("As it is now", "" if negotiation.current is None else in_full(negotiation.current), sweep.current)
+    ]
+    if len(leading) < len(everything):
+        ways = ((way, way.setting, way.stop) for way in story.ways)
+        options += [
+            Option(way.title, in_full(setting), stop, number=way.number)
+            for way, setting, stop in ways
+            if setting is not None and stop is not None
+        ]
+    lessons = []
+    for preference in negotiation.preferences:
+        if (stop := stop_of(sweep, preference.setting)) is not None:
+            options.append(
+                Option(f"Cheapest for {preference.team}", in_full(preference.setting), stop, preference.team)
+            )
+            effect = stakes.effect(sorted(costs, key=lambda stake: stake.team != preference.team), stop)
+            where = f"The cheapest for {preference.team} is {story.dial.at(preference.setting)}"
+            lessons.append(f"{where}. Against now, {effect}." if effect else f"{where}, which costs the same as now.")
+    groups = [everything] if len(everything) <= _MOST_COLUMNS else [mistakes, costs]
+    tables = [tuple(group[at : at + _MOST_COLUMNS]) for group in groups for at in range(0, len(group), _MOST_COLUMNS)]
+    return Ledger(
+        tuple(leading), tuple(options), tuple(tables), tuple(lessons) if len(lessons) <= _MOST_COLUMNS else ()
+    )

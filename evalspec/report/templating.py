@@ -1,0 +1,73 @@
+"""Finding and running the templates, ours or a company's own."""
+
+import base64
+import re
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+
+import jinja2
+from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup
+
+from evalspec.errors import InputError, Place
+from evalspec.files import shipped
+from evalspec.report.numbers import counted, in_full
+from evalspec.report.wording import STATUSES, capital, sentence
+from evalspec.text import listed, printable
+
+_LOGOS = {"logo.svg": "image/svg+xml", "logo.png": "image/png", "logo.jpg": "image/jpeg", "logo.jpeg": "image/jpeg"}
+_RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
+_RIGHT_TO_LEFT_RUN = re.compile(f"{_RIGHT_TO_LEFT}+(?:\\s+{_RIGHT_TO_LEFT}+)*")
+_OVERRIDES = re.compile("[\u202a-\u202e]")
+
+
+def render(name: str, context: Mapping[str, object], templates: Path | None = None) -> str:
+    """A file in `templates` stands in for ours of the same name, which it can still reach as `evalspec/NAME`."""
+    if templates is not None and not templates.is_dir():
+        remedy = "give --templates a folder that holds your logo, or templates named like ours"
+        raise InputError("this folder of templates does not exist", Place(str(templates)), remedy)
+    ours = jinja2.FileSystemLoader(shipped("templates"))
+    theirs = [] if templates is None else [jinja2.FileSystemLoader(templates, encoding="utf-8-sig")]
+    environment = (jinja2.Environment if templates is None else SandboxedEnvironment)(
+        loader=jinja2.ChoiceLoader([*theirs, ours, jinja2.PrefixLoader({"evalspec": ours})]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_finished,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(capital=capital, sentence=sentence, listed=listed, counted=counted, in_full=in_full)
+    environment.globals.update(STATUSES=STATUSES)
+    try:
+        page = environment.get_template(name).render(**context, logo=_logo(templates))
+    except Exception as error:
+        if templates is None:
+            raise
+        # Whatever goes wrong in a user's template is theirs to mend, and not a bug of ours.
+        raise InputError(f"a template cannot be used: {error}", _place(error, templates), "mend or remove it") from None
+    return re.sub(r"\n\s+<", "\n<", page)
+
+
+def _finished(value: object) -> object:
+    """Users' text loses its control characters, and cannot turn the figures around it back to front."""
+    if isinstance(value, float):
+        return f"{round(value, 2):g}"
+    if not isinstance(value, str) or isinstance(value, Markup) or (value.isascii() and value.isprintable()):
+        return value
+    text = _OVERRIDES.sub("", printable(value))
+    return _RIGHT_TO_LEFT_RUN.sub("\u200e\\g<0>\u200e", text) if re.search("[a-z]", text) else text
+
+
+def _logo(templates: Path | None) -> str | None:
+    for path in sorted(templates.iterdir()) if templates else ():
+        if kind := _LOGOS.get(path.name.lower()):
+            return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
+    return None
+
+
+def _place(error: Exception, templates: Path) -> Place:
+    for entry in reversed(traceback.extract_tb(error.__traceback__)):
+        if Path(entry.filename).resolve().is_relative_to(templates.resolve()) and not entry.filename.endswith(".py"):
+            return Place(entry.filename, entry.lineno)
+    return Place(str(templates))
