@@ -12,7 +12,7 @@ _HEADINGS: dict[Effect, str] = {
     "easier": "Easier to pass",
     "unproved": "May be easier to pass",
     "stricter": "Stricter",
-    "neutral": "No effect on what is asked",
+    "neutral": "Other changes",
 }
 _AGREEMENT = "Who must agree"
 
@@ -23,7 +23,7 @@ def to_text(diff: Diff) -> str:
     for heading, changes in _sections(diff):
         lines += ["", heading]
         for change in changes:
-            lines += [f"  {_line(change.subject)}: {_line(change.finding.says)}", f"    {_line(_where(change))}"]
+            lines += [f"  {_line(change.subject)}: {_line(change.finding.says)}", f"    {_where(change)}"]
     if diff.owners:
         lines += ["", _AGREEMENT]
         lines += [f"  {_line(f'{team}: {_people(owners)}')}" for team, owners in diff.owners.items()]
@@ -35,15 +35,10 @@ def to_markdown(diff: Diff) -> str:
     lines = [f"## Specs: {word}", "", _markdown(f"{summary[0].upper()}{summary[1:]}.")]
     for heading, changes in _sections(diff):
         lines += ["", f"### {heading}", ""]
-        lines += [
-            f"- **{_escaped(_line(change.subject))}**: {_markdown(change.finding.says)} ({_escaped(_line(_where(change)))})"
-            for change in changes
-        ]
+        lines += [f"{_bullet(each.subject, each.finding.says)} ({_escaped(_where(each))})" for each in changes]
     if diff.owners:
         lines += ["", f"### {_AGREEMENT}", ""]
-        lines += [
-            f"- **{_escaped(_line(team))}**: {_markdown(_people(owners))}" for team, owners in diff.owners.items()
-        ]
+        lines += [_bullet(team, _people(owners)) for team, owners in diff.owners.items()]
     return "\n".join(lines) + "\n"
 
 
@@ -85,7 +80,7 @@ def _sections(diff: Diff) -> Iterator[tuple[str, list[Change]]]:
 
 
 def _where(change: Change) -> str:
-    return change.place.file + (f":{change.place.line}" if change.place.line else "")
+    return _line(change.place.file) + (f":{change.place.line}" if change.place.line else "")
 
 
 def _people(owners: tuple[str, ...]) -> str:
@@ -95,6 +90,10 @@ def _people(owners: tuple[str, ...]) -> str:
 def _line(text: str) -> str:
     """On one line, so that a spec's text cannot pose as a line of the report."""
     return printable(" ".join(text.split()))
+
+
+def _bullet(subject: str, text: str) -> str:
+    return f"- **{_escaped(_line(subject))}**: {_markdown(text)}"
 
 
 def _markdown(text: str) -> str:

@@ -60,7 +60,7 @@ def check_cutoff_digits(cutoff: float, config: Config, place: Place | None = Non
     digits = len(Decimal(repr(float(cutoff))).normalize().as_tuple().digits)
     if config.score_digits is not None and digits > config.score_digits:
         raise InputError(
-            f"the cutoff {cutoff} has {digits} significant digits, but `score_digits` keeps {config.score_digits}",
+            f"the cutoff {str(cutoff).removesuffix('.0')} has {digits} significant digits, but `score_digits` keeps {config.score_digits}",
             place,
             f"round the cutoff, or raise `score_digits` to {digits}",
         )

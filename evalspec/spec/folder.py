@@ -12,7 +12,10 @@ from evalspec.spec.source import decode
 CONFIG = "evalspec.yaml"
 
 _EXTENSIONS = (".yaml", ".yml")
-_BACKUP = re.compile(r"(~|#|\.(bak|orig|rej|sw[a-p]|tmp))$|^\.[_#]|:zone\.identifier$", re.IGNORECASE)
+_HALF_NAMED = re.compile(r"[^.].*\.ya?ml\b", re.IGNORECASE)
+# What editors, merges and operating systems leave beside a file.
+_BACKUP = re.compile(r"(~|#|\.(bak|orig|rej|tmp))$", re.IGNORECASE)
+_SIDECAR = re.compile(r"^\.[_#]|\.sw[a-p]$|:zone\.identifier$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,14 +36,14 @@ def list_folder(folder: Path, shown: Path) -> Listing:
         raise InputError("there is no such folder", place, "check the path, or start one: `evalspec init`") from None
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read the folder: {error}", place, "check the path and its permissions") from None
-    specs = [path for path in entries if _is_spec(path)]
+    specs = [path for path in entries if is_spec(path)]
     configs = [path for path in specs if path.stem.lower() == "evalspec"]
     if len(configs) > 1:
         raise InputError(f"both {configs[0].name} and {configs[1].name} are here", place, f"keep only {CONFIG}")
     if not configs:
         raise InputError(f"the folder has no {CONFIG}", place, _where_is_config(entries, shown))
     teams = tuple(path for path in specs if path != configs[0])
-    return Listing(configs[0], teams, tuple(path for path in entries if not _is_spec(path)))
+    return Listing(configs[0], teams, tuple(path for path in entries if not is_spec(path)))
 
 
 def left_out(listing: Listing, shown: Path) -> Iterator[Diagnostic]:
@@ -52,23 +55,24 @@ def left_out(listing: Listing, shown: Path) -> Iterator[Diagnostic]:
             if not path.name.startswith(".") and (inside := _teams_below(path)):
                 message = "this team is not read, since it is in a subfolder"
                 yield Diagnostic(message, Place(str(shown / path.name / inside)), f"move it beside {CONFIG}", "warning")
-        elif _BACKUP.search(path.name):
+        elif _SIDECAR.search(path.name) or not (_HALF_NAMED.match(path.name) or _looks_like_team(path)):
             continue
-        elif re.match(r"[^.].*\.ya?ml\b", path.name, re.IGNORECASE) or _looks_like_team(path):
-            if stem in read:
-                remedy = "if it is the newer copy, put it in the other's place; otherwise remove it"
-                yield Diagnostic("this file is not read, but another of its name is", place, remedy, "warning")
-            else:
-                message = "this looks like a team's spec, but under this name it would be left out"
-                yield Diagnostic(message, place, f"rename it to `{stem}.yaml`, or move it out of the folder")
+        elif stem not in read:
+            message = "this looks like a team's spec, but under this name it would be left out"
+            remedy = f"rename it to `{stem}.yaml`, or move it out of the folder"
+            yield Diagnostic(message, place, remedy, "warning" if _BACKUP.search(path.name) else "error")
+        elif not _BACKUP.search(path.name):
+            remedy = "if it is the newer copy, put it in the other's place; otherwise remove it"
+            yield Diagnostic("this file is not read, but another of its name is", place, remedy, "warning")
 
 
-def _is_spec(path: Path) -> bool:
+def is_spec(path: Path) -> bool:
     return path.suffix.lower() in _EXTENSIONS and not path.name.startswith(".")
 
 
 def _stem(path: Path) -> str:
-    return path.name.lstrip(".").partition(".")[0].strip().lower()
+    name = path.name.lower().strip(". #~")
+    return found[1] if (found := re.match(r"(.+?)\.ya?ml\b", name)) else Path(name).stem
 
 
 def _looks_like_team(path: Path) -> bool:
@@ -79,15 +83,16 @@ def _looks_like_team(path: Path) -> bool:
             text = decode(file.read(65_536))
     except OSError:
         return False
+    # The two keys at the top level, of YAML or of JSON. A README may quote a spec without being one.
     keys = (
-        re.search(rf"(^[ {{]{{0,4}}|^{{.{{0,999}}, )\"?{key}\"? ?:", text, re.MULTILINE) for key in ("team", "criteria")
+        re.search(rf'(^[ {{]{{0,4}}|^{{.{{0,999}}, )"?{key}"? ?:', text, re.MULTILINE) for key in ("team", "criteria")
     )
     return all(keys) and "```" not in text and path.stem.lower() != "readme"
 
 
 def _teams_below(folder: Path) -> str | None:
     try:
-        specs = sorted(filter(_is_spec, folder.iterdir()))
+        specs = sorted(filter(is_spec, folder.iterdir()))
     except OSError:
         return None
     if any(path.stem.lower() == "evalspec" for path in specs):

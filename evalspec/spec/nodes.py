@@ -48,9 +48,10 @@ class Node:
         return None
 
     def plain(self) -> Any:
+        """A missing value becomes empty text, since pydantic would take None for a key that was left out."""
         if isinstance(self.value, dict):
             return {key: node.plain() for key, node in self.value.items()}
-        return [node.plain() for node in self.value] if isinstance(self.value, list) else self.value
+        return [node.plain() for node in self.value] if isinstance(self.value, list) else self.value or ""
 
 
 def parse(source: Source, problems: list[Diagnostic]) -> Node:

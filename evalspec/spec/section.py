@@ -12,8 +12,7 @@ from evalspec.errors import Diagnostic, Place
 from evalspec.spec import written
 from evalspec.spec.nodes import Node
 from evalspec.spec.quantities import Mistake
-from evalspec.spec.values import suggestion
-from evalspec.text import fold, shortened
+from evalspec.text import fold, listed, nearest, shortened
 
 F = TypeVar("F", bound=written.Form)
 KeyPath = tuple[str | int, ...]
@@ -107,8 +106,10 @@ class Section(Generic[F]):
                 yield (key, inner), self.place(key, inner)
 
 
-def read(form: type[F], node: Node, what: str, problems: list[Diagnostic]) -> Section[F] | None:
-    """`what` names the section in messages: "a criterion"."""
+def read(
+    form: type[F], node: Node, what: str, problems: list[Diagnostic], hints: Mapping[str, str] | None = None
+) -> Section[F] | None:
+    """`what` names the section in messages: "the criterion". `hints` has remedies for keys that it does not take."""
     if not isinstance(node.value, dict):
         example = next(f"{key}: {value}" for key, value in form.required.items())
         fault = "is empty" if node.value is None else "must be made of keys and values"
@@ -117,20 +118,22 @@ def read(form: type[F], node: Node, what: str, problems: list[Diagnostic]) -> Se
     # `criteria` is read entry by entry, so that a fault in one leaves the others to be checked.
     content = {key: None if key == "criteria" else child.plain() for key, child in node.value.items()}
     blank = Section(form.model_construct(), node, frozenset(), problems)
-    faulty: set[str] = set()
+    value, faulty = blank.value, set[str]()
     try:
         value = form.model_validate(content)
     except ValidationError as failure:
         for error in failure.errors(include_url=False):
-            faulty.update(_report(blank, form, error))
+            faulty.update(_report(blank, form, error, hints or {}))
         value = form.model_validate({key: each for key, each in content.items() if key not in faulty})
+    incomplete = set()
     for path, inner in _forms(value, ()):
         for key, example in inner.required.items():
             if not blank.has(*path, key) and (path or key not in faulty):
                 owner = f"`{shortened(path[-1])}`" if path else what
                 blank.error(f"{owner} has no `{key}`", blank.place(*path), f"add it, such as `{key}: {example}`")
-                faulty.add(path[0] if path else key)
-    if any(key in content and key in faulty for key in keys_of(form)):
+                incomplete.add(path[0] if path else key)
+    if incomplete:
+        faulty |= incomplete
         value = form.model_validate({key: each for key, each in content.items() if key not in faulty})
     return Section(value, node, frozenset(faulty), problems)
 
@@ -159,12 +162,14 @@ def _trail(node: Node, path: KeyPath) -> list[tuple[Node | None, Node]]:
     return trail
 
 
-def _report(section: Section[F], form: type[written.Form], error: Mapping[str, Any]) -> list[str]:
+def _report(
+    section: Section[F], form: type[written.Form], error: Mapping[str, Any], hints: Mapping[str, str]
+) -> list[str]:
     """Report one of pydantic's errors, and give the top-level keys that it leaves in doubt."""
     path: KeyPath = error["loc"]
     mistake = error.get("ctx", {}).get("error")
     if error["type"] == "extra_forbidden":
-        meant = _unknown_key(section, _form_at(form, path[:-1]), path)
+        meant = _unknown_key(section, _form_at(form, path[:-1]), path, hints if len(path) == 1 else {})
         return [str(path[0]), *([meant] if meant and len(path) == 1 else [])]
     if isinstance(mistake, Mistake):
         section.fault(path, mistake.fault, mistake.help)
@@ -172,7 +177,7 @@ def _report(section: Section[F], form: type[written.Form], error: Mapping[str, A
         inner = _form_at(form, path)
         example = ", ".join(f"{key}: {value}" for key, value in inner.required.items())
         remedy = f"write `{{{example}}}`" if example else f"indent its keys under it: {', '.join(keys_of(inner))}"
-        section.fault(path, "has no value" if error["input"] is None else "must hold keys and values", remedy)
+        section.fault(path, "has no value" if error["input"] == "" else "must hold keys and values", remedy)
     return [str(path[0])]
 
 
@@ -192,23 +197,19 @@ def _kinds(annotation: Any) -> Iterator[Any]:
         yield from _kinds(argument)
 
 
-def _unknown_key(section: Section[F], form: type[written.Form], path: KeyPath) -> str | None:
+def _unknown_key(section: Section[F], form: type[written.Form], path: KeyPath, hints: Mapping[str, str]) -> str | None:
     """Report it, and give the key that was probably meant."""
     name, known = str(path[-1]), keys_of(form)
     word = fold(name).replace(" ", "_").replace("-", "_")
     key, value = _trail(section.node, path)[-1]
-    meant = word if word in known else next((each for each in known if word in _SYNONYMS.get(each, ())), None)
-    home = next((remedy for other, remedy in _HOMES if word in keys_of(other)), None)
-    if meant:
-        remedy = f"did you mean `{meant}`?"
-    elif (before := name.partition(":")[0]) in known:
+    synonym = next((each for each in known if word in _SYNONYMS.get(each, ())), None)
+    home = hints.get(word) or next((remedy for other, remedy in _HOMES if word in keys_of(other)), None)
+    meant = word if word in known else synonym or nearest(word[:100], known, likeness=0.85 if home else 0.6)
+    if (before := name.partition(":")[0]) in known:
         meant, remedy = before, f"put a space after the colon: `{shortened(name.replace(':', ': ', 1))}`"
-    elif home:
-        remedy = home
-    elif key and value.value is None and value.start <= key.end and ":" not in key.source.text[key.end : key.end + 1]:
+    elif key and not meant and value.value is None and value.start <= key.end:
         remedy = "between `{` and `}` a comma ends the value: put text in quotes, and a list in `[…]`"
     else:
-        remedy = suggestion(name, known, "keys here")
-        meant = next((each for each in known if remedy == f"did you mean `{each}`?"), None)
+        remedy = f"did you mean `{meant}`?" if meant else home or f"the keys here are {listed(known, most=30)}"
     section.error(f"unknown key `{shortened(name)}`", (key or value).place, remedy)
     return meant

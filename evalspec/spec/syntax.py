@@ -20,7 +20,7 @@ _SLIPS = (
     (
         r"[\w\"']: +(>=?) *[-+.\d]",
         "a limit takes no `>` or `>=`",
-        "`min` already means at least: write `min: 0.9`. Put other text that starts with `>` in quotes",
+        "write the number alone: `min` already means at least, and `max` at most",
     ),
     (r": +([“‘„«])", "YAML does not know curly quotes", 'use straight ones: "…"'),
     (_KEY + r": +([@`%*&!|>])", "text cannot start with this sign", "put the text in quotes"),

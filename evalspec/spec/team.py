@@ -24,8 +24,8 @@ def read_team(section: Section[written.Team], context: Context) -> tuple[Team, P
     task = context.catalogue[context.config.task] if context.config else None
     costs = _costs(section, task)
     context = replace(context, has_costs=costs is not None or "costs" in section.faulty)
-    entries = _entries(section)
-    parts = [read(written.Criterion, entry, "the criterion", section.problems) for entry in entries]
+    entries, hints = _entries(section), _hints(task)
+    parts = [read(written.Criterion, entry, "the criterion", section.problems, hints) for entry in entries]
     found = [(part, criterion) for part in parts if part and (criterion := read_criterion(part, context))]
     criteria = _with_ids(found)
     _check_signoff(section)
@@ -52,6 +52,15 @@ def _entries(section: Section[written.Team]) -> list[Node]:
     elif not isinstance(node.value, list):
         section.fault(("criteria",), "must be a list", "start each criterion with `- `, as in `- metric: recall`")
     return node.value if isinstance(node.value, list) else []
+
+
+def _hints(task: TaskFacts | None) -> dict[str, str]:
+    """What to say of a metric's or a parameter's name that is used as a criterion's key."""
+    metrics = task.metrics.values() if task else ()
+    hints = {
+        each.name: f"it is a parameter: write `with: {{{each.name}: …}}`" for m in metrics for each in m.parameters
+    }
+    return hints | {each.name: f"write `metric: {each.name}`, and its limit as `min` or `max`" for each in metrics}
 
 
 def _with_ids(found: list[tuple[Section[written.Criterion], Criterion]]) -> tuple[Criterion, ...]:

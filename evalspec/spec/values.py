@@ -17,7 +17,7 @@ from evalspec.spec.quantities import (
     parse_quantity,
     parse_share,
 )
-from evalspec.text import fold, listed, nearest, shortened
+from evalspec.text import fold, fold_label, listed, nearest, shortened
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ _CURLY = "“”‘’„‚«»"
 
 
 def given(value: Any) -> Any:
-    if value is None or (isinstance(value, str) and not value.strip()):
+    if isinstance(value, str) and not value.strip():
         raise Mistake("has no value", "give it one, or remove it")
     return value
 
@@ -41,14 +41,14 @@ def name(value: Any) -> str:
         raise Mistake("must be one value", "write it on the key's line; if it holds `: ` or brackets, in quotes")
     text: str = value.strip()
     if text[0] in _CURLY and text[-1] in _CURLY + "\"'":
-        raise Mistake("has curly quotes, which YAML takes as part of the text", f'write `"{shortened(text[1:-1])}"`')
+        raise Mistake("has curly quotes, which YAML takes as part of the text", "use straight ones, or none")
     return text
 
 
 def prose(value: Any) -> str | None:
     if isinstance(value, list | dict):
         raise Mistake("must be text", "put it in quotes if it holds `: ` or starts with a bracket or a hyphen")
-    return (value or "").strip() or None
+    return str(value).strip() or None
 
 
 def suggestion(word: str, known: Iterable[str], kind: str) -> str:
@@ -114,7 +114,7 @@ def _table(value: Any) -> Any:
     if not value:
         raise Mistake("is empty", "add an entry, or remove it")
     keys = [name(key) for key in value]
-    distinct(keys)
+    distinct(keys, fold_label)
     return dict(zip(keys, value.values(), strict=True))
 
 

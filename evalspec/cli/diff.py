@@ -1,0 +1,63 @@
+"""`evalspec diff`."""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from evalspec.files import refuse_overwriting, write_files
+from evalspec.metrics.plugins import load_plugins
+from evalspec.metrics.registry import CATALOGUE
+from evalspec.report.spec_diff import to_json, to_markdown, to_text
+from evalspec.spec.diff.changes import Diff
+from evalspec.spec.diff.compare import compare
+from evalspec.spec.diff.git import copy_revision
+from evalspec.spec.load import load_folder
+
+
+@click.command("diff")
+@click.argument("folders", metavar="[OLD] NEW", nargs=-1, required=True)
+@click.option("--git", "ref", metavar="REF", help="Take the old specs from this branch, tag or commit.")
+@click.option("--json", "json_file", metavar="FILE", help="Write the changes as JSON (-: standard output).")
+@click.option("--markdown", "markdown_file", metavar="FILE", help="Write them for a pull request (-: standard output).")
+@click.option("--plugin", "plugins", metavar="MODULE", multiple=True, help="Import a module that registers metrics.")
+def command(
+    folders: tuple[str, ...],
+    ref: str | None,
+    json_file: str | None,
+    markdown_file: str | None,
+    plugins: tuple[str, ...],
+) -> int:
+    """Say what changed between two spec folders, what became easier to pass, and who must agree to that.
+
+    \b
+      evalspec diff old-specs specs
+      evalspec diff --git origin/main specs
+
+    A change that cannot be shown to be harmless counts as easier.
+
+    Exit codes: 0 nothing is easier, 1 something is, 2 a folder cannot be read.
+    """
+    if len(folders) != (2 if ref is None else 1):
+        raise click.UsageError("give two folders, OLD and NEW, or `--git REF` and one folder")
+    outputs = [
+        (file, render) for file, render in ((json_file, to_json), (markdown_file, to_markdown)) if file is not None
+    ]
+    printed = [render for file, render in outputs if file == "-"] or [to_text]
+    if len(printed) > 1:
+        raise click.UsageError("only one of --json and --markdown can go to standard output")
+    refuse_overwriting((file for file, _ in outputs if file != "-"), folders)
+    load_plugins(plugins)
+    diff = _compare(folders, ref)
+    write_files({Path(file): render(diff).encode(errors="replace") for file, render in outputs if file != "-"})
+    click.echo(printed[0](diff), nl=False)
+    return 1 if diff.is_easier else 0
+
+
+def _compare(folders: tuple[str, ...], ref: str | None) -> Diff:
+    new = load_folder(folders[-1], CATALOGUE)
+    if ref is None:
+        return compare(load_folder(folders[0], CATALOGUE), new, CATALOGUE)
+    with tempfile.TemporaryDirectory() as copy:
+        copy_revision(ref, new.folder, Path(copy))
+        return compare(load_folder(copy, CATALOGUE, shown_as=f"{ref}:{new.folder}"), new, CATALOGUE)

@@ -1,0 +1,85 @@
+"""The record of a comparison, and how a value is spoken of in it."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+from pydantic import BaseModel
+
+from evalspec.errors import Place
+from evalspec.text import listed
+
+Effect = Literal["easier", "unproved", "stricter", "neutral"]
+"""`unproved` may go either way, and so counts as easier."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    key: str
+    effect: Effect
+    says: str
+
+    @property
+    def is_easier(self) -> bool:
+        return self.effect in ("easier", "unproved")
+
+
+@dataclass(frozen=True)
+class Change:
+    """`subject` is a file, a team or `team/id`. `needs` names the teams that must agree, as they were before."""
+
+    subject: str
+    finding: Finding
+    place: Place
+    needs: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Diff:
+    """`owners` has an entry for each team that must agree. They are the old owners, or anyone could name themselves."""
+
+    changes: tuple[Change, ...]
+    owners: dict[str, tuple[str, ...]]
+
+    @property
+    def is_easier(self) -> bool:
+        return any(change.finding.is_easier for change in self.changes)
+
+
+def changed(key: str, effect: Effect, old: object, new: object, name: str | None = None) -> Finding:
+    name = name or f"`{key}`"
+    if _is_absent(old):
+        return Finding(key, effect, f"{name} is set to {spoken(new)}")
+    if _is_absent(new):
+        return Finding(key, effect, f"{name} is removed; it was {spoken(old)}")
+    return Finding(key, effect, f"{name} changes from {spoken(old)} to {spoken(new)}")
+
+
+def reworded(key: str, old: object, new: object) -> list[Finding]:
+    verb = "added" if _is_absent(old) else "removed" if _is_absent(new) else "reworded"
+    return [] if old == new else [Finding(key, "neutral", f"`{key}` is {verb}")]
+
+
+def spoken(value: object) -> str:
+    if isinstance(value, BaseModel):
+        value = value.model_dump(exclude_defaults=True)
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {spoken(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, tuple | list):
+        return listed(map(spoken, value), most=100)
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float | int):
+        return number(value)
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def number(value: float, is_share: bool = False) -> str:
+    """With every digit, so that two values that differ never print alike."""
+    exact = (Decimal(repr(value + 0)) * (100 if is_share else 1)).normalize()
+    return (f"{exact:,f}" if -12 < exact.adjusted() < 18 else f"{exact:e}") + ("%" if is_share else "")
+
+
+def _is_absent(value: object) -> bool:
+    return value is None or value in ((), {}, "")

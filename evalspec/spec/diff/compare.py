@@ -1,0 +1,127 @@
+"""Two spec folders, compared team by team."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from evalspec.spec.catalogue import Catalogue
+from evalspec.spec.diff.changes import Change, Diff, Finding, changed, reworded
+from evalspec.spec.diff.config import compare_configs
+from evalspec.spec.diff.costs import compare_costs
+from evalspec.spec.diff.criteria import Stated, compare_criteria
+from evalspec.spec.diff.signers import compare_signers
+from evalspec.spec.folder import CONFIG
+from evalspec.spec.models import Specs, Team
+from evalspec.text import fold, listed
+
+_SIGNOFFS = ("none", "recorded", "signed")
+# Trying every twin against every other would take quadratic time. One that is not tried counts as easier.
+_MOST_TWINS = 20
+
+
+def compare(old: Specs, new: Specs, catalogue: Catalogue) -> Diff:
+    """If nothing in the result is easier, then what `new` accepts at a setting, `old` accepts at that setting too."""
+    everyone = tuple(team.team for team in old.teams)
+    changes = [
+        Change(CONFIG, finding, new.place("", finding.key), everyone if finding.is_easier else ())
+        for finding in compare_configs(old, new, catalogue)
+    ]
+    unmatched = {fold(team.team): team for team in new.teams}
+    for before in old.teams:
+        if after := unmatched.pop(fold(before.team), None):
+            changes += _compare_teams(old, before, new, after, catalogue)
+        else:
+            says = f"the team is removed, and with it {listed(f'`{each.id}`' for each in before.criteria)}"
+            finding = Finding("team", "easier", says)
+            changes.append(Change(before.team, finding, old.place(before.team, "team"), (before.team,)))
+    for team in unmatched.values():
+        says = f"the team is new, and asks for {listed(f'({each})' for each in _stated(new, team, catalogue))}"
+        changes.append(Change(team.team, Finding("team", "stricter", says), new.place(team.team, "team")))
+    changes += compare_signers(old, new)
+    needed = {name for change in changes for name in change.needs}
+    return Diff(tuple(changes), {team.team: team.owners for team in old.teams if team.team in needed})
+
+
+def _stated(specs: Specs, team: Team, catalogue: Catalogue) -> list[Stated]:
+    metrics = catalogue[specs.config.task].metrics
+    return [Stated(each, metrics[each.metric], specs.config.volume) for each in team.criteria]
+
+
+def _compare_teams(old: Specs, before: Team, new: Specs, after: Team, catalogue: Catalogue) -> Iterator[Change]:
+    def needs(finding: Finding) -> tuple[str, ...]:
+        return (before.team,) if finding.is_easier else ()
+
+    were, are = _stated(old, before, catalogue), _stated(new, after, catalogue)
+    successors = _successors(were, are)
+    for was, now in zip(were, successors, strict=True):
+        name = before.name_of(was.spec)
+        if now is None:
+            finding = Finding("criteria", "easier", f"it is removed; it asked for {was}")
+            yield Change(name, finding, old.place(before.team, "criteria", was.spec.id), needs(finding))
+            continue
+        for finding in compare_criteria(was, now):
+            yield Change(name, finding, new.place(after.team, "criteria", now.spec.id, finding.key), needs(finding))
+    kept = {now.spec.id for now in successors if now}
+    for now in (each for each in are if each.spec.id not in kept):
+        blocks = now.spec.severity == "block"
+        says = f"it is new, and {'asks for' if blocks else 'warns unless it has'} {now}"
+        finding = Finding("criteria", "stricter" if blocks else "neutral", says)
+        yield Change(after.name_of(now.spec), finding, new.place(after.team, "criteria", now.spec.id))
+    for finding in (*compare_costs(before.costs, after.costs, were), *_signoff(before, after), *_prose(before, after)):
+        yield Change(before.team, finding, new.place(after.team, finding.key), needs(finding))
+
+
+def _successors(were: list[Stated], are: list[Stated]) -> list[Stated | None]:
+    """For each old criterion, the new one that stands for it: a default id changes when a twin is added."""
+    by_id = {fold(each.spec.id): each for each in are}
+    old_ids = {fold(each.spec.id) for each in were}
+    by_measure = defaultdict(list)
+    for each in are:
+        by_measure[each.measure].append(each)
+
+    def successor(was: Stated) -> Stated | None:
+        namesake, alike = by_id.get(fold(was.spec.id)), by_measure[was.measure][:_MOST_TWINS]
+        as_strict = (
+            each
+            for each in filter(None, (namesake, *alike))
+            if not any(finding.is_easier for finding in compare_criteria(was, each))
+        )
+        renamed = (each for each in alike if fold(each.spec.id) not in old_ids)
+        return next(as_strict, None) or namesake or next(renamed, None)
+
+    successors = [successor(was) for was in were]
+    taken = {fold(each.spec.id) for each in successors if each}
+    spare = defaultdict(list)
+    for name, each in by_id.items():
+        if name not in taken:
+            spare[each.spec.metric].append(each)
+    # What is left is paired by its metric, so that a changed scope does not read as one removed and one added.
+    return [
+        found or (spare[was.spec.metric].pop(0) if spare[was.spec.metric] else None)
+        for was, found in zip(were, successors, strict=True)
+    ]
+
+
+def _signoff(before: Team, after: Team) -> Iterator[Finding]:
+    # An owner who is added can approve, and one who is removed can no longer reject.
+    if added := [owner for owner in after.owners if owner not in before.owners]:
+        yield Finding("owners", "easier", f"{listed(added)} can now sign for the team")
+    if gone := [owner for owner in before.owners if owner not in after.owners]:
+        yield Finding("owners", "easier", f"{listed(gone)} can no longer sign or reject for the team")
+    if before.signoff != after.signoff:
+        is_weaker = _SIGNOFFS.index(after.signoff) < _SIGNOFFS.index(before.signoff)
+        yield changed("signoff", "easier" if is_weaker else "stricter", before.signoff, after.signoff)
+    if before.approvals != after.approvals:
+        is_fewer = after.approvals < before.approvals
+        yield changed("approvals", "easier" if is_fewer else "stricter", before.approvals, after.approvals)
+    for item in (item for item in before.checklist if item not in after.checklist):
+        yield Finding("checklist", "easier", f"a signer no longer confirms: {item}")
+    for item in (item for item in after.checklist if item not in before.checklist):
+        yield Finding("checklist", "stricter", f"a signer must now confirm: {item}")
+
+
+def _prose(before: Team, after: Team) -> Iterator[Finding]:
+    if before.team != after.team:
+        yield Finding("team", "neutral", f"it is now spelled `{after.team}`")
+    if before.version != after.version:
+        yield changed("version", "neutral", before.version, after.version)
+    yield from reworded("goal", before.goal, after.goal)

@@ -1,0 +1,98 @@
+"""Whether a new `evalspec.yaml` judges the same rows in the same way."""
+
+from collections.abc import Iterator
+
+from evalspec.spec.catalogue import Catalogue
+from evalspec.spec.diff.changes import Effect, Finding, changed, number, reworded
+from evalspec.spec.models import Config, Specs
+from evalspec.text import fold, fold_label, listed
+
+_PROSE = ("name", "about", "words")
+_DIALS = ("cutoff", "offset", "depth", "class_weights")
+_RULED = (*_PROSE, *_DIALS, "columns", "groups", "missing", "max_dropped", "teams")
+
+
+def compare_configs(old: Specs, new: Specs, catalogue: Catalogue) -> Iterator[Finding]:
+    before, after = old.config, new.config
+    for key in _PROSE:
+        yield from reworded(key, getattr(before, key), getattr(after, key))
+    for key in _DIALS:
+        if getattr(before, key) != getattr(after, key):
+            yield changed(key, "neutral", getattr(before, key), getattr(after, key), f"the model's `{key}`")
+    for key, column in before.columns:
+        if column != getattr(after.columns, key):
+            yield changed("columns", "unproved", column, getattr(after.columns, key), f"the `{key}` column")
+    mentioned = set(_names([before.model_dump(exclude={"groups"}), *(team.model_dump() for team in old.teams)]))
+    mentioned |= {fold(group.column) for group in before.groups.values()}
+    for name in before.groups | after.groups:
+        if before.groups.get(name) != after.groups.get(name):
+            effect: Effect = "unproved" if fold(name) in mentioned else "neutral"
+            yield changed("groups", effect, before.groups.get(name), after.groups.get(name), f"the group `{name}`")
+    yield from _dropping(old, new, catalogue)
+    yield from _pinned_teams(before, after)
+    # A key that is added to `Config` one day lands here, and is unproved until it has a rule.
+    for key in Config.model_fields:
+        was, now = getattr(before, key), getattr(after, key)
+        if key not in _RULED and was != now:
+            shown = (each and number(each, is_share=True) if key == "prevalence" else each for each in (was, now))
+            yield changed(key, _effect(key, old, after, catalogue), next(shown), next(shown))
+
+
+def _effect(key: str, old: Specs, after: Config, catalogue: Catalogue) -> Effect:
+    before, metrics = old.config, catalogue[old.config.task].metrics
+    if key == "test_set":
+        return "stricter" if before.test_set is None else "easier"
+    is_neutral = {
+        "volume": True,  # Each limit over the volume is compared for each item, with its criterion.
+        "positive": before.positive and after.positive and fold_label(before.positive) == fold_label(after.positive),
+        "baseline": all(criterion.versus != "baseline" for _, criterion in old.criteria()),
+        "features": not any(metrics[criterion.metric].audit for _, criterion in old.criteria()),
+    }
+    return "neutral" if is_neutral.get(key) else "unproved"
+
+
+def _dropping(old: Specs, new: Specs, catalogue: Catalogue) -> Iterator[Finding]:
+    before, after = old.config, new.config
+    drops = after.missing == "drop"
+    if before.missing != after.missing:
+        fate = "dropped, in place of being an error" if drops else "an error, in place of being dropped"
+        yield Finding("missing", "easier" if drops else "stricter", f"a row with no label or prediction is now {fate}")
+    if before.max_dropped != after.max_dropped:
+        effect: Effect = "neutral" if not drops else "easier" if after.max_dropped > before.max_dropped else "stricter"
+        yield changed("max_dropped", effect, number(before.max_dropped, True), number(after.max_dropped, True))
+    if drops and before.missing == "drop" and _read(old, catalogue) != _read(new, catalogue):
+        says = "the criteria now read other columns, so `missing: drop` may drop other rows from all of them"
+        yield Finding("missing", "unproved", says)
+
+
+def _read(specs: Specs, catalogue: Catalogue) -> set[tuple[str, ...]]:
+    """The labels and outputs that the criteria read: an empty cell in one of them drops its row."""
+    config, read = specs.config, set[tuple[str, ...]]()
+    for _, criterion in specs.criteria():
+        needs = catalogue[config.task].metrics[criterion.metric].needs
+        kinds = {"label"} if "label" in needs else set()
+        kinds |= {"score"} if needs & {"score", "probability"} else set()
+        kinds |= {"prediction" if config.columns.prediction else "score"} if "decision" in needs else set()
+        read |= {(kind,) for kind in kinds}
+        if criterion.versus == "baseline":
+            read |= {("baseline", need) for need in needs & {"decision", "score", "probability"}}
+    return read
+
+
+def _pinned_teams(before: Config, after: Config) -> Iterator[Finding]:
+    was, now = ({fold(name): name for name in each.teams or ()} for each in (before, after))
+    if gone := [name for key, name in was.items() if key not in now]:
+        yield Finding("teams", "easier", f"`teams` no longer requires {listed(gone)}")
+    if added := [name for key, name in now.items() if key not in was]:
+        yield Finding("teams", "stricter", f"`teams` now requires {listed(added)}")
+
+
+def _names(value: object) -> Iterator[str]:
+    """Every piece of text, since a column may be named under many keys, a plugin's parameters among them."""
+    if isinstance(value, str):
+        yield fold(value)
+    elif isinstance(value, dict):
+        yield from _names([*value, *value.values()])
+    elif isinstance(value, list | tuple):
+        for each in value:
+            yield from _names(each)

@@ -1,0 +1,72 @@
+"""Whether new costs can only make a team's criteria harder to meet."""
+
+from collections.abc import Iterator, Sequence
+
+from evalspec.spec.diff.changes import Effect, Finding, changed
+from evalspec.spec.diff.criteria import Stated
+from evalspec.spec.models import Cost, Costs, RowCost
+from evalspec.text import fold_label
+
+
+def compare_costs(old: Costs | None, new: Costs | None, criteria: Sequence[Stated]) -> Iterator[Finding]:
+    """`criteria` are the team's old ones: those that are new can only add to what is asked."""
+    users = [each for each in criteria if "costs" in each.metric.needs]
+    if old is None or new is None:
+        if old != new:
+            yield changed("costs", "unproved" if users else "neutral", old, new)
+        return
+    if old.unit != new.unit:
+        yield changed("costs", "neutral", old.unit, new.unit, "the unit of its costs")
+    for name, before, after in _pairs(old, new):
+        if before == after:
+            continue
+        effect: Effect = "unproved"
+        if not users:
+            effect = "neutral"
+        elif all(map(_only_caps_a_sum, users)) and _is_no_cheaper(before, after):
+            effect = "stricter"
+        elif any(map(_only_caps_a_sum, users)) and _is_no_cheaper(after, before):
+            effect = "easier"
+        yield changed("costs", effect, before, after, name)
+
+
+def _pairs(old: Costs, new: Costs) -> Iterator[tuple[str, Cost | None, Cost | None]]:
+    for key in Costs.model_fields:
+        if key not in ("unit", "matrix"):
+            yield f"the cost `{key}`", getattr(old, key), getattr(new, key)
+    listings = [
+        {
+            (fold_label(actual), fold_label(predicted)): (actual, predicted, cost)
+            for actual, predicted, cost in _cells(c)
+        }
+        for c in (old, new)
+    ]
+    for pair, (actual, predicted, _) in (listings[0] | listings[1]).items():
+        before, after = (
+            listing[pair][2] if pair in listing else 0.0 if pair[0] == pair[1] else costs.default
+            for listing, costs in zip(listings, (old, new), strict=True)
+        )
+        yield f"the cost of taking {actual} for {predicted}", before, after
+
+
+def _cells(costs: Costs) -> list[tuple[str, str, float]]:
+    return [(actual, predicted, cost) for actual, row in costs.matrix.items() for predicted, cost in row.items()]
+
+
+def _only_caps_a_sum(criterion: Stated) -> bool:
+    """A dearer error raises a sum of costs, but may move a saving, a gap, a difference or a bound either way."""
+    spec, metric = criterion.spec, criterion.metric
+    is_sum = metric.unit == "money" and metric.higher_is_better is False
+    is_capped = spec.min is None and (spec.waiver is None or spec.waiver.min is None)
+    return is_sum and is_capped and not (spec.versus or spec.between or spec.confidence)
+
+
+def _is_no_cheaper(before: Cost | None, after: Cost | None) -> bool:
+    if isinstance(before, float) and isinstance(after, float):
+        return after >= before
+    if not (isinstance(before, RowCost) and isinstance(after, RowCost)):
+        return False
+    if (before.column, before.times) != (after.column, after.times):  # A larger `times` lowers a negative cell's cost.
+        return False
+    old, new = before.values or {}, after.values or {}
+    return after.plus >= before.plus and old.keys() == new.keys() and all(new[value] >= old[value] for value in old)

@@ -1,0 +1,182 @@
+"""Whether a new criterion asks at least as much as an old one."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from evalspec.spec.catalogue import MetricFacts
+from evalspec.spec.diff.changes import Effect, Finding, changed, number, reworded
+from evalspec.spec.ids import filter_text, scope
+from evalspec.spec.models import DAYS, Criterion, Filter, Side, Volume
+from evalspec.text import fold, listed
+
+# The keys that say what is measured. Limits on different things cannot be compared.
+MEASURE = (
+    *("metric", "parameters", "where", "for_each", "between", "gap"),
+    *("reference", "mean_over", "weight_by", "versus", "relative"),
+)
+_SIDES: tuple[Side, Side] = ("min", "max")
+_BOUNDS = {"min": "minimum", "max": "maximum"}
+
+
+@dataclass(frozen=True)
+class Stated:
+    """A criterion, with what gives its limits their meaning."""
+
+    spec: Criterion
+    metric: MetricFacts
+    volume: Volume | None
+
+    @property
+    def measure(self) -> tuple[object, ...]:
+        """Equal for two criteria that measure the same thing."""
+        return tuple(_comparable(self.spec, key) for key in MEASURE)
+
+    @property
+    def counted_over(self) -> Volume | None:
+        """The volume, if the value is in proportion to it."""
+        return self.volume if "volume" in self.metric.needs and not self._is_fraction else None
+
+    @property
+    def _is_fraction(self) -> bool:
+        return self.spec.relative or self.spec.gap == "ratio"
+
+    def amount(self, limit: float | None) -> str | None:
+        if limit is None:
+            return None
+        if volume := self.counted_over:
+            period = self.spec.limit_per or volume.per
+            converted = limit if period == volume.per else float(f"{limit * DAYS[period] / DAYS[volume.per]:.14g}")
+            return f"{number(converted)} per {period}"
+        return number(limit, self._is_fraction or self.metric.unit == "share")
+
+    def __str__(self) -> str:
+        limits = (("at least", self.spec.min), ("at most", self.spec.max))
+        demand = " and ".join(f"{words} {self.amount(limit)}" for words, limit in limits if limit is not None)
+        measured = f"{self.spec.metric} {scope(self.spec.model_copy(update={'id': ''}))}".strip()
+        return f"{measured}: {demand}"
+
+
+def compare_criteria(old: Stated, new: Stated) -> list[Finding]:
+    before, after = old.spec, new.spec
+    findings = list(_measure(old, new))
+    if not findings:
+        findings += _limits(old, new)
+    findings += _evidence(before, after)
+    findings += _waiver(old, new)
+    if before.severity != after.severity:
+        eased = after.severity == "warn"
+        findings.append(Finding("severity", _effect(eased), "it now only warns" if eased else "it now blocks"))
+    if before.fixed != after.fixed:
+        says = "it is no longer fixed, so advice may loosen it" if before.fixed else "it is now fixed"
+        findings.append(Finding("fixed", _effect(before.fixed), says))
+    if before.id != after.id:
+        findings.append(Finding("id", "neutral", f"`{after.id}` takes its place"))
+    return findings + reworded("why", before.why, after.why)
+
+
+def _effect(is_easier: bool) -> Effect:
+    return "easier" if is_easier else "stricter"
+
+
+def _comparable(spec: Criterion, key: str) -> object:
+    if key == "where":
+        return frozenset((column, _comparable_filter(each)) for column, each in spec.where.items())
+    if key == "parameters":
+        return frozenset((k, frozenset(v.items()) if isinstance(v, dict) else v) for k, v in spec.parameters.items())
+    return getattr(spec, key)
+
+
+def _comparable_filter(each: Filter) -> object:
+    return frozenset(map(fold, each.one_of or ())), frozenset(map(fold, each.none_of)), each.min, each.max
+
+
+def _measure(old: Stated, new: Stated) -> Iterator[Finding]:
+    keys = [key for key in MEASURE if _comparable(old.spec, key) != _comparable(new.spec, key)]
+    if keys == ["where"] and (old.spec.min, old.spec.max) == (new.spec.min, new.spec.max):
+        before, after = (
+            " and ".join(f"{column} is {filter_text(each)}" for column, each in spec.where.items())
+            for spec in (old.spec, new.spec)
+        )
+        rows = (f"the rows where {condition}" if condition else "all rows" for condition in (after, before))
+        yield Finding("where", "unproved", "it judges {}, in place of {}".format(*rows))
+    elif keys:
+        key = Criterion.model_fields[keys[0]].alias or keys[0]
+        yield Finding(key, "unproved", f"it measures something else: ({new}) in place of ({old})")
+
+
+def _tightening(side: Side, old: Stated, before: float | None, new: Stated, after: float | None) -> float:
+    """Above 0 if the new limit on that side is tighter, and below if it is looser."""
+    if before is None or after is None:
+        return (after is not None) - (before is not None)
+    if old.counted_over and new.counted_over and old.counted_over.items != new.counted_over.items:
+        before, after = before / old.counted_over.items, after / new.counted_over.items
+        if math.isclose(before, after, rel_tol=1e-15):  # The same limit for each item, but for the rounding just above.
+            return 0
+    return after - before if side == "min" else before - after
+
+
+def _limits(old: Stated, new: Stated) -> Iterator[Finding]:
+    subject = f"the gap in {old.spec.metric}" if old.spec.between else old.spec.metric
+    subject += f" versus {old.spec.versus}" if old.spec.versus else ""
+    for side in _SIDES:
+        before, after = getattr(old.spec, side), getattr(new.spec, side)
+        if not (tightening := _tightening(side, old, before, new, after)):
+            continue
+        amounts = [old.amount(before), new.amount(after)]
+        if old.counted_over != new.counted_over:
+            volumes = (each.counted_over for each in (old, new))
+            amounts = [
+                f"{amount} (of {number(volume.items)} items per {volume.per})" if amount and volume else amount
+                for amount, volume in zip(amounts, volumes, strict=True)
+            ]
+        yield changed(side, _effect(tightening < 0), amounts[0], amounts[1], f"the {_BOUNDS[side]} for {subject}")
+
+
+def _evidence(before: Criterion, after: Criterion) -> Iterator[Finding]:
+    # Under a waiver with limits, asking for more evidence can turn a value that is past them into no value at all.
+    has_floor = after.waiver is not None and (after.waiver.min, after.waiver.max) != (None, None)
+    stricter: Effect = "unproved" if has_floor else "stricter"
+    if before.confidence != after.confidence:
+        effect = "easier" if (after.confidence or 0) < (before.confidence or 0) else stricter
+        old, new = (each.confidence and number(each.confidence, is_share=True) for each in (before, after))
+        yield changed("confidence", effect, old, new)
+    if before.min_rows != after.min_rows:
+        # Skipping more groups hides failures, and skipping fewer can give a verdict where all were skipped.
+        effect = "easier" if (after.min_rows or 0) < (before.min_rows or 0) else stricter
+        effect = "unproved" if "skip" in (before.small_groups, after.small_groups) else effect
+        yield changed("min_rows", effect, before.min_rows, after.min_rows)
+    if before.small_groups != after.small_groups:
+        skips = after.small_groups == "skip"
+        says = "small groups are now skipped" if skips else "small groups are no longer skipped"
+        yield Finding("small_groups", "easier" if skips else stricter, says)
+    expected, expects = ({tuple(map(fold, group)): ", ".join(group) for group in c.expect} for c in (before, after))
+    if gone := [name for key, name in expected.items() if key not in expects]:
+        yield Finding("expect", "easier", f"{listed(gone)} need no longer be present")
+    if added := [name for key, name in expects.items() if key not in expected]:
+        yield Finding("expect", stricter, f"{listed(added)} must now be present")
+
+
+def _waiver(old: Stated, new: Stated) -> Iterator[Finding]:
+    before, after = old.spec.waiver, new.spec.waiver
+    if after is None:
+        yield from [Finding("waiver", "stricter", "its waiver is withdrawn")] if before else ()
+        return
+    if before is None:
+        limits = (("at least", after.min), ("at most", after.max))
+        floor = " and ".join(f"{words} {new.amount(limit)}" for words, limit in limits if limit is not None)
+        extent = f"for a value of {floor}" if floor else "whatever the value"
+        yield Finding("waiver", "easier", f"it is waived until {after.until}, {extent}: {after.reason}")
+        return
+    if before.until != after.until:
+        yield changed("waiver", _effect(after.until > before.until), before.until, after.until, "its waiver's last day")
+    for side in _SIDES:
+        was, now = getattr(before, side), getattr(after, side)
+        if tightening := _tightening(side, old, was, new, now):
+            name = f"its waiver's {_BOUNDS[side]}"
+            if old.amount(was) == new.amount(now):
+                yield Finding("waiver", _effect(tightening < 0), f"{name} now applies to another volume")
+            else:
+                yield changed("waiver", _effect(tightening < 0), old.amount(was), new.amount(now), name)
+    if before.reason != after.reason:
+        yield Finding("waiver", "neutral", f"its waiver's reason is now: {after.reason}")
