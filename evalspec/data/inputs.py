@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from evalspec.data.sample import Sample
+from evalspec.data.sample import Integers, Sample
 from evalspec.spec.models import Record
+
+if TYPE_CHECKING:
+    from evalspec.data.table import Table
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,10 @@ class Note(Record):
 
 @dataclass(frozen=True)
 class Inputs:
-    """Everything read. `hashes` and `names` are keyed by the fields of `Sources`; only a path has a name."""
+    """Everything read. `hashes` and `names` are keyed by the fields of `Sources`; only a path has a name.
+
+    `origins` says where each test row came from, for `peek.original_rows`.
+    """
 
     test: Sample
     validation: Sample | None = None
@@ -43,3 +50,4 @@ class Inputs:
     hashes: Mapping[str, str] = field(default_factory=dict)
     names: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
+    origins: tuple[tuple["Table", Integers | range], ...] = field(default=(), repr=False)

@@ -64,10 +64,12 @@ class Sample:
 
     `label` is bool for binary, where `classes` is (negative, positive); a code into `classes` for multiclass; and a
     float for regression and ranking, where NaN marks an unjudged item. `item` codes ascend with the names, as text.
+    They are worked out when first asked for, so `item.take(tied).codes` sorts only the names of those rows; codes
+    from two calls of `take` cannot be compared.
 
     The mappings are keyed by the column's name as the specs write it. `groups` holds text columns, derived ones too.
     `numbers` holds the weight, `weight_by`, cost and `where` range columns (NaN for an empty cell of the last kind).
-    `features` holds audited columns, as numbers if every cell is one.
+    `features` holds audited columns, as numbers if every cell, in every file that has the column, is one.
 
     Where collapsing merged items whose weights or costs differ, `sums` holds each product of those columns that
     `total` may be asked for, keyed by the sorted names, and `numbers` holds the value furthest from zero.
@@ -96,9 +98,13 @@ class Sample:
         """For each stored row, the sum over its items of the product of these `numbers`; with none, its count."""
         if (key := tuple(sorted(columns))) in self.sums:
             return self.sums[key]
-        product = np.ones(self.size) if self.count is None else self.count
+        summed = tuple(column for column in key if (column,) in self.sums)
+        if summed and summed not in self.sums:
+            raise KeyError(f"the product of {summed} was not summed when the rows were collapsed")
+        product = self.sums[summed] if summed else np.ones(self.size) if self.count is None else self.count
         for column in columns:
-            product = product * self.numbers[column]
+            if column not in summed:
+                product = product * self.numbers[column]
         return product
 
     def take(self, rows: Integers) -> "Sample":

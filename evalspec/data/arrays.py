@@ -1,0 +1,167 @@
+"""Between Arrow and NumPy, by their buffers: `pyarrow.array`, `scalar` and `to_numpy` would each import pandas."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evalspec.data.sample import Floats, Integers, Mask
+
+Arrow = Any
+"""A `pyarrow.Array`."""
+
+TEXT = pa.large_string()
+STRIDE = 1 << 16
+"""Rows at a time where NumPy makes temporary arrays, so that those stay in the processor's cache."""
+
+
+def from_numpy(values: NDArray[Any], absent: Mask | None = None) -> Arrow:
+    valid = None if absent is None else pa.py_buffer(np.packbits(~absent, bitorder="little"))
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, pa.py_buffer(data)])
+
+
+def to_numpy(array: Arrow) -> NDArray[Any]:
+    """A view of numbers, or a copy of booleans. What stands in the place of a null is arbitrary."""
+    data = array.buffers()[1] if len(array) else b""
+    start, end = (array.offset, array.offset + len(array)) if len(array) else (0, 0)
+    if pa.types.is_boolean(array.type):
+        bits = np.unpackbits(np.frombuffer(data, np.uint8)[start // 8 : end // 8 + 1], bitorder="little")
+        return bits[start % 8 :][: len(array)].view(bool)
+    kind = "f" if pa.types.is_floating(array.type) else "u" if pa.types.is_unsigned_integer(array.type) else "i"
+    return np.frombuffer(data, f"{kind}{array.type.bit_width // 8}", count=end)[start:]
+
+
+def nulls(array: Arrow) -> Mask:
+    return to_numpy(pc.is_null(array)) if array.null_count else np.zeros(len(array), bool)
+
+
+def from_texts(texts: Sequence[str]) -> Arrow:
+    joined = "".join(texts)
+    if joined.isascii():
+        lengths, data = map(len, texts), joined.encode()
+    else:
+        encoded = [text.encode(errors="replace") for text in texts]
+        lengths, data = map(len, encoded), b"".join(encoded)
+    offsets = np.zeros(len(texts) + 1, np.int64)
+    np.cumsum(np.fromiter(lengths, np.int64, len(texts)), out=offsets[1:])
+    return pa.Array.from_buffers(TEXT, len(texts), [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+
+
+def text_buffers(texts: Arrow) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    """Where each cell of a `TEXT` array starts (and the last one ends), and the cells' bytes."""
+    if not len(texts):
+        return np.zeros(1, np.int64), np.zeros(0, np.uint8)
+    _, offsets, data = texts.buffers()
+    starts = np.frombuffer(offsets, np.int64, count=texts.offset + len(texts) + 1)[texts.offset :]
+    return starts - starts[0], np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]]
+
+
+def is_text(array: Arrow) -> bool:
+    return array.type in (pa.string(), TEXT, pa.string_view())
+
+
+def as_text(array: Arrow) -> Arrow:
+    """Any column as a person would write it, with "" for nulls and NaN. Whole floats lose their `.0`."""
+    if pa.types.is_dictionary(array.type):
+        array = as_text(array.dictionary).take(array.indices)
+    if pa.types.is_floating(array.type):
+        values = to_numpy(array)
+        absent = nulls(array) | np.isnan(values)
+        with np.errstate(invalid="ignore", over="ignore"):
+            whole = (values == np.floor(values)) & (np.abs(values) < 2.0**63)
+        integers = from_numpy(np.where(whole, values, 0).astype(np.int64), absent).cast(TEXT)
+        array = pc.if_else(from_numpy(whole), integers, from_numpy(values, absent).cast(TEXT))
+    try:
+        array = array.cast(TEXT)
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        return from_texts([cell_text(cell) for cell in array.to_pylist()])
+    return pc.coalesce(array, from_texts([""])[0]) if array.null_count else array
+
+
+def cell_text(cell: object) -> str:
+    """A Python value, written as `as_text` would."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bool | np.bool_):
+        return "true" if cell else "false"
+    if isinstance(cell, float | np.floating):
+        return "" if cell != cell else str(int(cell)) if float(cell).is_integer() and abs(cell) < 2**63 else str(cell)
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    return "" if cell is None else str(cell)
+
+
+def is_blank(texts: Arrow) -> Mask:
+    blank: Mask = (to_numpy(pc.binary_length(texts)) == 0) | to_numpy(pc.utf8_is_space(texts))
+    return blank
+
+
+def whole(column: Any) -> Arrow:
+    """One array from a chunked one."""
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    if column.num_chunks == 0:
+        return from_texts([])
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def code_type(size: int) -> type[np.signedinteger[Any]]:
+    """The smallest type that holds `size`."""
+    return np.int8 if size < 2**7 else np.int16 if size < 2**15 else np.int32 if size < 2**31 else np.int64
+
+
+def lookup(table: NDArray[Any], codes: Integers) -> NDArray[Any]:
+    """`table[codes]`, without widening all of the codes at once."""
+    found = np.empty(len(codes), table.dtype)
+    for start in range(0, len(codes), STRIDE):
+        table.take(codes[start : start + STRIDE], out=found[start : start + STRIDE], mode="wrap")
+    return found
+
+
+def tally(codes: Integers, size: int, count: Floats | None = None) -> Floats:
+    """The observed items that have each code."""
+    if count is None and size == 2:
+        ones = np.count_nonzero(codes)
+        return np.array([len(codes) - ones, ones], float)
+    totals, stride = np.zeros(size), max(STRIDE, 4 * size)
+    for start in range(0, len(codes), stride):
+        part = slice(start, start + stride)
+        totals += np.bincount(codes[part], None if count is None else count[part], size)
+    return totals
+
+
+def numbered(array: Arrow) -> tuple[Integers, Arrow]:
+    """A code for each cell, in order of first appearance, and the distinct cells."""
+    encoded = pc.dictionary_encode(array, null_encoding="encode")
+    return to_numpy(encoded.indices), encoded.dictionary
+
+
+def ranked(array: Arrow) -> tuple[Integers, Arrow]:
+    """As `numbered`, but the distinct cells ascend."""
+    codes, distinct = numbered(array)
+    order = pc.sort_indices(distinct)
+    rank = np.empty(len(distinct), code_type(len(distinct)))
+    rank[to_numpy(order)] = np.arange(len(distinct))
+    return lookup(rank, codes), distinct.take(order)
+
+
+def crossed(columns: Sequence[tuple[Integers, int]], size: int) -> tuple[Integers, int]:
+    """One code for each combination of codes that occurs, and their number. Each column comes with its own number."""
+    combined, span = np.zeros(size, np.int64), 1
+    for codes, width in columns:
+        if span * width >= 2**62:
+            dense, distinct = numbered(from_numpy(combined))
+            combined, span = dense.astype(np.int64), len(distinct)
+        combined *= width
+        combined += codes
+        span *= width
+    if span <= 4 * size:
+        used = np.zeros(span, bool)
+        used[combined] = True
+        return (np.cumsum(used) - 1)[combined], int(used.sum())
+    dense, distinct = numbered(from_numpy(combined))
+    return dense, len(distinct)

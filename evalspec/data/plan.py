@@ -1,0 +1,224 @@
+"""Which columns each file must supply, worked out from the criteria."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations_with_replacement, product
+from typing import Literal
+
+from evalspec.errors import InputError
+from evalspec.spec.catalogue import MetricFacts, TaskFacts
+from evalspec.spec.models import Baseline, Columns, Config, Criterion, DerivedGroup, Specs, Team
+
+Use = Literal[
+    "label", "score", "prediction", "scores", "id", "query", "item", "count", "cluster", "group", "number", "feature"
+]
+Role = Literal["predictions", "validation", "train", "reference", "production"]
+OUTPUTS = ("score", "prediction", "scores")
+
+Asked = Sequence[tuple[Team, Criterion, MetricFacts]]
+
+
+@dataclass(frozen=True)
+class Field:
+    """One use of one column. `name` is its key in the Sample, or the class that it scores.
+
+    A label or an output that is not `required` is left out if any of its cells is empty. An `amount` is a weight or
+    a cost, which collapsing sums unless it must stay `exact`; for a feature, `exact` means that it is an id.
+    """
+
+    use: Use
+    column: str
+    name: str = ""
+    baseline: bool = False
+    required: bool = field(default=True, compare=False)
+    why: str = field(default="", compare=False)
+    derived: DerivedGroup | None = field(default=None, compare=False)
+    amount: bool = field(default=False, compare=False)
+    weight: bool = field(default=False, compare=False)
+    exact: bool = field(default=False, compare=False)
+    limited: bool = field(default=False, compare=False)
+    probability_for: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`products` are those of amounts that the metrics may ask `Sample.total` for. `teams` have their costs read."""
+
+    config: Config
+    fields: tuple[Field, ...]
+    products: tuple[tuple[str, ...], ...] = ()
+    teams: tuple[Team, ...] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(field.column for field in self.fields))
+
+    def only(self, fields: Iterable[Field]) -> "Plan":
+        return replace(self, fields=tuple(fields))
+
+
+def asked_of(specs: Specs, task: TaskFacts) -> Asked:
+    return [(team, criterion, task.metrics[criterion.metric]) for team, criterion in specs.criteria()]
+
+
+def plan_test(specs: Specs, task: TaskFacts, baseline_file: bool) -> Plan:
+    """For the predictions with the files joined to them, and for the validation rows."""
+    config, asked = specs.config, asked_of(specs, task)
+    labelled = any("label" in facts.needs or criterion.versus == "trivial" for _, criterion, facts in asked)
+    labelled = labelled or config.prevalence is not None or config.test_set is not None
+    fields = [
+        Field("label", config.columns.label, required=labelled, why="`columns.label` names it"),
+        *_outputs(config.columns, asked, specs),
+        *_baseline(specs, [each for each in asked if each[1].versus == "baseline"], baseline_file),
+        *(
+            Field("id", name, name, required=config.test_set is not None, why="`columns.id` names it")
+            for name in config.columns.id
+        ),
+        *_structure(config, required=True),
+        *_context(config, asked),
+        *_costs(specs.teams, required=labelled),
+        *_features(config, asked, in_production=False),
+    ]
+    return _plan(config, fields, asked, specs.teams)
+
+
+def plan_other(specs: Specs, task: TaskFacts, needs: set[str]) -> Plan | None:
+    """For the file that meets those needs: `train`, `reference` or both, or `production`. None if nothing reads it."""
+    config, asked = specs.config, asked_of(specs, task)
+    compared = [each for each in asked if each[1].versus == "train" and "train" in needs]
+    audits = [each for each in asked if each[2].needs & needs]
+    if not compared and not audits:
+        return None
+    teams = tuple({team.team: team for team, _, facts in compared if "costs" in facts.needs}.values())
+    fields = [*_features(config, [*compared, *audits], "production" in needs), *_context(config, compared)]
+    fields += _costs(teams, required=True)
+    if compared or any("label" in facts.needs for _, _, facts in audits):
+        labelled = any("label" in facts.needs for _, _, facts in [*compared, *audits]) or bool(config.prevalence)
+        fields.append(Field("label", config.columns.label, required=labelled, why="`columns.label` names it"))
+    if compared:
+        fields += _outputs(config.columns, compared, specs)
+    if "production" not in needs:
+        fields += (each for each in _structure(config, bool(compared)) if compared or each.use in ("count", "number"))
+    return _plan(config, fields, compared, teams)
+
+
+def _plan(config: Config, fields: Iterable[Field], asked: Asked, teams: Sequence[Team]) -> Plan:
+    merged: dict[Field, Field] = {}
+    for new in fields:
+        old = merged.setdefault(new, new)
+        flags = ("required", "amount", "weight", "exact", "limited")
+        merged[new] = replace(old, **{flag: getattr(old, flag) or getattr(new, flag) for flag in flags})
+    return Plan(config, tuple(merged.values()), _products(config, asked, teams), tuple(teams))
+
+
+def _outputs(named: Columns | Baseline, asked: Asked, specs: Specs, baseline: bool = False) -> Iterator[Field]:
+    needs = {need for _, _, facts in asked for need in facts.needs}
+    probability = next((criterion.metric for _, criterion, facts in asked if "probability" in facts.needs), "")
+    scored = bool(needs & {"score", "probability"})
+    key = "baseline" if baseline else "columns"
+    if scored and not (named.score or named.scores):
+        metric = next(criterion.metric for _, criterion, facts in asked if facts.needs & {"score", "probability"})
+        remedy = f"name the column of scores under `{key}` in evalspec.yaml"
+        raise InputError(f"`{metric}` needs scores, but `{key}` names none", specs.place("", key), remedy)
+    scored = scored or ("decision" in needs and not named.prediction)
+    if named.prediction:
+        why = f"`{key}.prediction` names it"
+        yield Field("prediction", named.prediction, "", baseline, "decision" in needs, why)
+    if named.score:
+        yield Field("score", named.score, "", baseline, scored, f"`{key}.score` names it", probability_for=probability)
+    for name, column in (named.scores or {}).items():
+        yield Field("scores", column, name, baseline, scored, f"`{key}.scores` names it", probability_for=probability)
+
+
+def _baseline(specs: Specs, asked: Asked, in_file: bool) -> Iterator[Field]:
+    if not asked:
+        return
+    named: Columns | Baseline | None = specs.config.baseline
+    if not named or not (named.score or named.prediction or named.scores):
+        if not in_file:
+            team, criterion, _ = asked[0]
+            raise InputError(
+                f"`{team.name_of(criterion)}` compares with a baseline, but none was given",
+                specs.place(team.team, "criteria", criterion.id, "versus"),
+                "give `--baseline FILE`, or name its column under `baseline` in evalspec.yaml",
+            )
+        named = specs.config.columns
+    yield from _outputs(named, asked, specs, baseline=True)
+
+
+def _structure(config: Config, required: bool) -> Iterator[Field]:
+    columns = config.columns
+    named: dict[Use, str | None] = {
+        "query": columns.query,
+        "item": columns.item,
+        "count": columns.count,
+        "cluster": columns.cluster,
+    }
+    for use, column in named.items():
+        if column:
+            yield Field(use, column, required=required, why=f"`columns.{use}` names it")
+    if weight := columns.weight:
+        yield Field(
+            "number", weight, weight, required=required, why="`columns.weight` names it", amount=True, weight=True
+        )
+
+
+def _context(config: Config, asked: Asked) -> Iterator[Field]:
+    def group(name: str, why: str, limited: bool = False) -> Field:
+        derived = config.groups.get(name)
+        if derived:
+            return Field(
+                "group", derived.column, name, why=f"`groups.{name}` is made from it", derived=derived, limited=limited
+            )
+        return Field("group", name, name, why=why, limited=limited)
+
+    for team, criterion, _ in asked:
+        why = f"`{team.name_of(criterion)}` reads it"
+        yield from (group(name, why, limited=not criterion.where) for name in criterion.grouped_by)
+        for name, condition in criterion.where.items():
+            ranged = condition.min is not None or condition.max is not None
+            if ranged:
+                yield Field("number", name, name, why=why, exact=True)
+            if condition.one_of is not None or condition.none_of or not ranged:
+                yield group(name, why)
+        if criterion.weight_by:
+            yield Field("number", criterion.weight_by, criterion.weight_by, why=why, amount=True, weight=True)
+
+
+def _costs(teams: Iterable[Team], required: bool) -> Iterator[Field]:
+    for team in teams:
+        for cost in team.costs.by_row() if team.costs else ():
+            use: Use = "number" if cost.values is None else "group"
+            why = f"the costs of `{team.team}` read it"
+            yield Field(use, cost.column, cost.column, required=required, why=why, amount=cost.values is None)
+
+
+def _features(config: Config, asked: Asked, in_production: bool) -> Iterator[Field]:
+    for team, criterion, facts in asked:
+        names: list[str] = []
+        for parameter in facts.parameters:
+            given = criterion.parameters.get(parameter.name)
+            if parameter.kind in ("column", "columns") and given:
+                names += given if isinstance(given, tuple) else [str(given)]
+            elif parameter.kind == "columns" and "train" in facts.needs:
+                names += config.columns.id or config.features
+        if not names and "features" in facts.needs:
+            names += config.features
+        required = not in_production and "production" not in facts.needs
+        why = f"`{team.name_of(criterion)}` reads it"
+        for name in names:
+            yield Field("feature", name, name, required=required, why=why, exact=name in config.columns.id)
+
+
+def _products(config: Config, asked: Asked, teams: Iterable[Team]) -> tuple[tuple[str, ...], ...]:
+    """The weight and one `weight_by`, each up to squared, times up to two of a team's cost columns."""
+
+    def powers(names: Iterable[str | None]) -> set[tuple[str, ...]]:
+        return {(), *((name,) * power for name in names if name for power in (1, 2))}
+
+    costs: set[tuple[str, ...]] = {()}
+    for team in teams:
+        columns = sorted({cost.column for cost in team.costs.by_row() if cost.values is None}) if team.costs else []
+        costs.update(*(combinations_with_replacement(columns, size) for size in (1, 2)))
+    factors = product(powers([config.columns.weight]), powers(criterion.weight_by for _, criterion, _ in asked), costs)
+    return tuple(sorted({tuple(sorted(a + b + c)) for a, b, c in factors} - {()}))

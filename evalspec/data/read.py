@@ -1,0 +1,212 @@
+"""Every input of an evaluation, read, joined and hashed."""
+
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import fields, replace
+
+from evalspec.data import ids
+from evalspec.data.assemble import Assembled, assemble
+from evalspec.data.collapse import collapse
+from evalspec.data.features import aligned
+from evalspec.data.hashing import hash_path
+from evalspec.data.inputs import Inputs, Note, Sources
+from evalspec.data.join import outer_join, require_ids, shared_ids
+from evalspec.data.memory import remedy
+from evalspec.data.plan import Field, Plan, plan_other, plan_test
+from evalspec.data.requirements import check_cutoffs, check_pin, check_sources
+from evalspec.data.rows import Rows
+from evalspec.data.scan import locate, scan
+from evalspec.data.sources import open_table
+from evalspec.data.table import Table, counted, quoted
+from evalspec.errors import InputError, Place
+from evalspec.spec.catalogue import TaskFacts
+from evalspec.spec.models import Specs
+
+Progress = Callable[[str, int, int | None], None]
+"""Told the role of what is being read, the rows done, and the rows in all, which for a text file is an estimate."""
+
+_ROLES = tuple(each.name for each in fields(Sources))
+
+
+def read_inputs(specs: Specs, task: TaskFacts, sources: Sources, progress: Progress | None = None) -> Inputs:
+    check_sources(specs, task, sources)
+    check_cutoffs(specs)
+    hasher = ThreadPoolExecutor(1)
+    reading = _Reading(specs, sources, hasher, progress)
+    try:
+        return _read(reading, task)
+    except MemoryError:
+        message = "these rows are past the limit of the memory here"
+        raise InputError(message, Place(reading.current), remedy(specs.config.score_digits)) from None
+    finally:
+        hasher.shutdown(wait=False, cancel_futures=True)
+
+
+class _Reading:
+    """The tables opened so far, with their hashes, which are worked out on another thread meanwhile."""
+
+    def __init__(self, specs: Specs, sources: Sources, hasher: ThreadPoolExecutor, progress: Progress | None) -> None:
+        self.specs, self.sources, self._hasher, self._progress = specs, sources, hasher, progress
+        self.tables: dict[str, Table] = {}
+        self.hashes: dict[str, Future[str]] = {}
+        self.current = "the predictions"
+
+    def open(self, role: str, plan: Plan) -> Table:
+        trec = None
+        if plan.config.task == "ranking":
+            named = plan.config.columns
+            score = next((each.column for each in plan.fields if each.use == "score"), named.score)
+            trec = (named.query or "query", named.item or "item", score or "score", named.label)
+        self.tables[role] = open_table(getattr(self.sources, role), role, plan.columns, trec)
+        return self.tables[role]
+
+    def scan(self, role: str, plan: Plan, collapsing: bool) -> Rows:
+        table = self.tables[role]
+        self.current = table.name
+        positions = locate(table, plan)
+        if table.path is None:
+            self.hashes[role] = self._hasher.submit(table.digest, sorted(set(positions.values())))
+        else:
+            self.hashes[role] = self._hasher.submit(hash_path, table.path)
+        tell = self._progress or (lambda role, done, total: None)
+        return scan(table, plan, positions, collapsing, lambda done, total: tell(role, done, total))
+
+
+def _read(reading: _Reading, task: TaskFacts) -> Inputs:
+    specs, sources = reading.specs, reading.sources
+    plan = plan_test(specs, task, baseline_file=sources.baseline is not None)
+    done = {role: assemble(rows, plan) for role, rows in _judged_rows(reading, plan).items()}
+    test = done["predictions"]
+    check_pin(specs, test.test_set)
+    train_needs = {"train"} if sources.reference is not None else {"train", "reference"}
+    for role, needs in (("train", train_needs), ("reference", {"reference"}), ("production", {"production"})):
+        if getattr(sources, role) is not None and (other := plan_other(specs, task, needs)):
+            reading.open(role, other)
+            done[role] = assemble(reading.scan(role, other, _collapses(other)), other)
+    samples, warnings = aligned({role: each.sample for role, each in done.items()}, specs.config.columns.id)
+    given = {role: source for role in _ROLES if (source := getattr(sources, role)) is not None}
+    paths = {role: os.fspath(source) for role, source in given.items() if isinstance(source, str | os.PathLike)}
+    hashes = {role: future.result() for role, future in reading.hashes.items()}
+    hashes |= {role: hash_path(path) for role, path in paths.items() if role not in hashes}
+    warnings += [
+        (role, "It was given, but no criterion reads it.") for role in given if role not in (*reading.hashes, "model")
+    ]
+    return Inputs(
+        test=samples["predictions"],
+        validation=samples.get("validation"),
+        train=samples.get("train"),
+        reference=samples.get("reference" if sources.reference is not None else "train"),
+        production=samples.get("production"),
+        dropped=test.dropped,
+        test_set=test.test_set,
+        hashes={role: hashes[role] for role in _ROLES if role in hashes},
+        names=paths,
+        notes=_notes(reading.tables, done, warnings),
+        origins=tuple(each for each in test.rows.origins.items() if each[0] is not reading.tables.get("baseline")),
+    )
+
+
+def _notes(
+    tables: Mapping[str, Table], done: Mapping[str, Assembled], warnings: list[tuple[str, str]]
+) -> tuple[Note, ...]:
+    found = [(role, text, False) for role, table in tables.items() for _, text in sorted(table.notes.items())]
+    found += [(role, text, warning) for role, each in done.items() for text, warning in each.notes.items()]
+    found += [(role, text, True) for role, text in warnings]
+    if "predictions" in done and (repeated := _repeated_ids(done["predictions"].rows)):
+        found.append(
+            ("predictions", f"{counted(repeated, 'row')} had the id of another, and counted all the same.", True)
+        )
+    found.sort(key=lambda note: _ROLES.index(note[0]))
+    return tuple(Note(source=role, text=text, warning=warning) for role, text, warning in found)
+
+
+def _repeated_ids(rows: Rows) -> int:
+    if not (keys := rows.fields("id")) or rows.count is not None or rows.marks is None or rows.one("query"):
+        return 0
+    return len(ids.repeats([rows.columns[key] for key in keys], rows.marks)[0])
+
+
+def _collapses(plan: Plan) -> bool:
+    return plan.config.score_digits is not None and plan.config.task != "ranking"
+
+
+def _judged_rows(reading: _Reading, plan: Plan) -> dict[str, Rows]:
+    """The test rows, and the validation rows if any, each with what `--labels` and `--baseline` hold for them."""
+    sources, ranking = reading.sources, plan.config.task == "ranking"
+    supplied: dict[str, list[Field]] = {}
+    if sources.labels is not None:
+        supplied["labels"] = [replace(each, required=True) for each in plan.fields if each.use == "label"]
+    if sources.baseline is not None and (outputs := [each for each in plan.fields if each.baseline]):
+        supplied["baseline"] = outputs
+    uses = ("query", "item") if ranking else ("id",)
+    keys = [replace(each, required=each.required or bool(supplied)) for each in plan.fields if each.use in uses]
+    plan = plan.only([*keys, *(each for each in plan.fields if each not in keys)])
+    elsewhere = [each for columns in supplied.values() for each in columns]
+    roles = ["predictions", *(["validation"] if sources.validation is not None else [])]
+    for role in roles:
+        reading.open(role, plan.only(each for each in plan.fields if role == "validation" or each not in elsewhere))
+    for role, columns in supplied.items():
+        reading.open(role, plan.only([*keys, *columns]))
+    if "labels" in supplied:
+        supplied["labels"] += _context_in_labels(reading, plan, keys)
+    # Ids do not survive collapsing, so rows that are matched by id collapse only afterwards.
+    early = _collapses(plan) and not supplied and not (keys and len(roles) > 1)
+    joins = {role: _joins_for(reading, role, supplied, plan) for role in roles}
+    own = {}
+    for role in roles:
+        taken = [each for partner in joins[role] for each in supplied[partner]]
+        own[role] = reading.scan(role, plan.only(each for each in plan.fields if each not in taken), early)
+    if len(roles) > 1:
+        _refuse_shared_rows(reading, own, keys[:1] if ranking else keys)
+    others = {role: reading.scan(role, plan.only([*keys, *columns]), False) for role, columns in supplied.items()}
+    for rows in (*others.values(), *(own[role] for role in roles if joins[role])):
+        require_ids(rows, keys)
+    judged = {}
+    for role, rows in own.items():
+        for partner in joins[role]:
+            theirs = others[partner]
+            for rival in (each for name, each in own.items() if name != role):
+                theirs = theirs.keep(~shared_ids(theirs, rival, keys[:1] if ranking else keys))
+            rows = outer_join(rows, theirs, keys, strict=not ranking and plan.config.missing == "error")
+        judged[role] = collapse(rows, plan) if _collapses(plan) and not early else rows
+    return judged
+
+
+def _context_in_labels(reading: _Reading, plan: Plan, keys: list[Field]) -> list[Field]:
+    """Groups, weights and the like come from the labels if the predictions lack them.
+
+    In ranking the labels come first, since only they have the queries that went unanswered.
+    """
+    predictions, labels = reading.tables["predictions"], reading.tables["labels"]
+    return [
+        each
+        for each in plan.fields
+        if each.use in ("group", "number", "count", "cluster", "feature")
+        and labels.find(each.column, plan.columns) is not None
+        and (predictions.find(each.column, plan.columns) is None or (keys[0].use == "query" and each.use != "feature"))
+    ]
+
+
+def _joins_for(reading: _Reading, role: str, supplied: Mapping[str, list[Field]], plan: Plan) -> list[str]:
+    """The validation file may have its own labels, and its own column for the baseline."""
+    table, candidate = reading.tables[role], {each.column for each in plan.fields if not each.baseline}
+
+    def has(about: Field) -> bool:
+        return table.find(about.column, plan.columns) is not None and not (about.baseline and about.column in candidate)
+
+    return [partner for partner, columns in supplied.items() if role == "predictions" or not has(columns[0])]
+
+
+def _refuse_shared_rows(reading: _Reading, own: Mapping[str, Rows], keys: list[Field]) -> None:
+    test, validation = own["predictions"], own["validation"]
+    advice = "choose the setting on rows that the test set does not have, or leave out `--validation`"
+    sheets = {reading.tables[role].notes.get("sheet") for role in own}
+    if reading.hashes["predictions"].result() == reading.hashes["validation"].result() and len(sheets) == 1:
+        raise InputError("the validation rows are the test rows themselves", validation.whole_place(), advice)
+    if keys and all(key in rows.columns for key in keys for rows in own.values()):
+        if (shared := shared_ids(validation, test, keys)).any():
+            row = int(shared.argmax())
+            shown = quoted(ids.id_text([validation.columns[key] for key in keys], row))
+            message = f"the validation rows share the {keys[0].use} {shown} with the test rows"
+            raise InputError(f"{message} ({counted(int(shared.sum()), 'row')} in all)", validation.place(row), advice)

@@ -1,0 +1,64 @@
+"""What the specs demand of the inputs as a whole: the files, a cutoff that survives rounding, the pinned test set."""
+
+import os
+
+import numpy as np
+
+from evalspec.data.inputs import Sources
+from evalspec.data.plan import asked_of
+from evalspec.data.rounding import round_down
+from evalspec.errors import Diagnostic, InputError
+from evalspec.spec.catalogue import TaskFacts
+from evalspec.spec.models import Specs
+
+_FILES = {
+    "train": ("the training rows", "give `--train FILE`"),
+    "reference": ("rows to compare with", "give `--reference FILE`, or `--train FILE`"),
+    "production": ("rows from production", "give `--production FILE`"),
+}
+
+
+def check_sources(specs: Specs, task: TaskFacts, sources: Sources) -> None:
+    problems = []
+    given = {need for need in _FILES if getattr(sources, need) is not None}
+    given |= {"reference"} if "train" in given else set()
+    for team, criterion, facts in asked_of(specs, task):
+        for need in sorted({*facts.needs, criterion.versus or ""} & _FILES.keys() - given):
+            what, remedy = _FILES[need]
+            place = specs.place(team.team, "criteria", criterion.id)
+            problems.append(Diagnostic(f"`{team.name_of(criterion)}` needs {what}", place, remedy))
+    compared = any(criterion.versus == "baseline" for _, criterion in specs.criteria())
+    for option in ("labels", *(["baseline"] if compared else [])):
+        if getattr(sources, option) is not None and task.name != "ranking" and not specs.config.columns.id:
+            message = f"`--{option}` is joined to the predictions by id, but `columns` names no `id`"
+            problems.append(Diagnostic(message, specs.place("", "columns"), "name the column that both files have"))
+    if sources.model is not None and not isinstance(sources.model, str | os.PathLike):
+        problems.append(Diagnostic("`model` must be the path of a file or a folder", help="save the model first"))
+    if problems:
+        raise InputError(problems)
+
+
+def check_cutoffs(specs: Specs) -> None:
+    config = specs.config
+    if config.score_digits is None or config.task != "binary":
+        return
+    cutoffs: dict[tuple[str, ...], float] = {} if config.columns.prediction else {("cutoff",): config.cutoff}
+    if config.baseline and not config.baseline.prediction:
+        cutoffs["baseline", "cutoff"] = config.baseline.cutoff
+    for key, cutoff in cutoffs.items():
+        if (rounded := float(round_down(np.array([float(cutoff)]), config.score_digits)[0])) != cutoff:
+            raise InputError(
+                f"the cutoff {cutoff} has more digits than `score_digits: {config.score_digits}` leaves the scores",
+                specs.place("", *key),
+                f"use a cutoff such as {rounded}, or raise `score_digits`",
+            )
+
+
+def check_pin(specs: Specs, found: str | None) -> None:
+    pinned = specs.config.test_set
+    if pinned is not None and pinned.strip().lower() != found:
+        raise InputError(
+            f"these are not the rows that `test_set` pins: their fingerprint is {found}, not {pinned}",
+            specs.place("", "test_set"),
+            "use the agreed test set; if the teams have agreed on this one, write its fingerprint there",
+        )
