@@ -11,7 +11,7 @@ from evalspec.spec.models import Setting
 
 _NOUNS = {"class_weights": "class weighting"}
 _ABOUT = {
-    "cutoff": "The model gives a score to each of the {items}, and those that score at or above the cutoff are {flagged}.",
+    "cutoff": "The model gives all {items} a score, and those at or above the cutoff are {flagged}.",
     "depth": "The depth is how many results are shown from the top of each list.",
     "offset": "The offset is a fixed amount that is added to every prediction.",
     "class_weights": "Each class's score is multiplied by its weight, and the largest wins.",

@@ -53,7 +53,7 @@ def _facts(document: Document, story: Story) -> Iterator[tuple[bool, str]]:
         False,
         (
             f"The figures come from {counted(data.rows, 'row')}, and other rows would give somewhat different ones. "
-            "The likely range beside a figure shows by how much: ranges made this way hold the true figure about 19 times "
+            "The likely range beside a figure shows by how much: such ranges hold the true figure about 19 times "
             "in 20."
         ),
     )
@@ -61,8 +61,8 @@ def _facts(document: Document, story: Story) -> Iterator[tuple[bool, str]]:
         yield (
             False,
             (
-                f"For {listed(sure, 4)}, the team asked for proof: the whole range must be within the limit, and each end "
-                "of the range is set at the team's own level of confidence."
+                f"For {listed(sure, 4)}, the team asked for proof: the whole range must be within the limit, "
+                "and each end of it is set at the team's own level of confidence."
             ),
         )
     if rough := [

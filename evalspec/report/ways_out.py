@@ -64,7 +64,7 @@ def cautions(document: Document, ways: Iterable[Way], dial: Dial) -> Iterator[st
     negotiation = document.negotiation
     if not any(way.setting is not None for way in ways):
         if negotiation.conflicts and negotiation.dial and document.verdict != "accepted":
-            yield f"{capital(dial.none('ends the conflict'))}, even if the limits that are open to negotiation give way."
+            yield f"{capital(dial.none('ends the conflict'))}, even if every negotiable limit gives way."
         return
     if negotiation.unreachable:
         names = listed((item.criterion for item in negotiation.unreachable), _MOST_NAMED)

@@ -58,7 +58,7 @@ class Wording:
         return (self.spec.limit_per or self.result.per) if self.result.per else None
 
     def scale(self, own: bool = False) -> float:
-        """What a stored figure is multiplied by for print. An `own` figure is the metric's, before a gap or `versus`."""
+        """From a stored figure to a printed one. An `own` figure is the metric's, before a gap or `versus`."""
         if self._is_fraction(own) or self.result.unit == "share":
             return 100
         return DAYS[self.period] / DAYS[self.result.per] if self.period and self.result.per else 1
@@ -104,7 +104,7 @@ class Wording:
     def subject(self) -> str:
         """What is measured, as a noun: "the share of defects caught"."""
         says = self.result.says
-        if says.startswith("of "):
+        if says.startswith("of ") or (self.result.unit == "share" and says.split()[0].endswith("ed")):
             return f"the share {says}"
         return f"the number of {says}" if self.result.unit == "count" else says
 
@@ -144,7 +144,7 @@ class Wording:
         if self.result.unit == "count":
             period = f" a {self.period}" if self.period else ""
             return f"{amount.removesuffix(period)} {says}{period}"
-        if self.result.unit == "share" and says.startswith("of "):
+        if self.result.unit == "share":
             return f"{amount} {says}"
         return f"{says} {amount}" if len(limits) == 2 else f"{says} of {amount}"
 
