@@ -59,8 +59,9 @@ def check_cutoff_digits(cutoff: float, config: Config, place: Place | None = Non
     """Refuse a cutoff that falls between two rounded scores, where it would not decide as it does in production."""
     digits = len(Decimal(repr(float(cutoff))).normalize().as_tuple().digits)
     if config.score_digits is not None and digits > config.score_digits:
+        shown = str(cutoff).removesuffix(".0")
         raise InputError(
-            f"the cutoff {str(cutoff).removesuffix('.0')} has {digits} significant digits, but `score_digits` keeps {config.score_digits}",
+            f"the cutoff {shown} has {digits} significant digits, but `score_digits` keeps {config.score_digits}",
             place,
             f"round the cutoff, or raise `score_digits` to {digits}",
         )

@@ -1,4 +1,4 @@
-"""Every message, as its reader sees it. After a change, run with UPDATE_SNAPSHOTS=1 and read the diff of messages.txt."""
+"""Every message, as its reader sees it. After a change, run with UPDATE_SNAPSHOTS=1 and read what differs."""
 
 import os
 from pathlib import Path

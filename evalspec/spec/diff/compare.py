@@ -1,7 +1,7 @@
 """Two spec folders, compared team by team."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from evalspec.spec.catalogue import Catalogue
 from evalspec.spec.diff.changes import Change, Diff, Finding, changed, reworded
@@ -16,6 +16,11 @@ from evalspec.text import fold, listed
 _SIGNOFFS = ("none", "recorded", "signed")
 # Trying every twin against every other would take quadratic time. One that is not tried counts as easier.
 _MOST_TWINS = 20
+_LIKENESSES: tuple[Callable[[Stated], object], ...] = (
+    lambda each: fold(each.spec.id),
+    lambda each: each.measure,
+    lambda each: each.spec.metric,
+)
 
 
 def compare(old: Specs, new: Specs, catalogue: Catalogue) -> Diff:
@@ -71,34 +76,30 @@ def _compare_teams(old: Specs, before: Team, new: Specs, after: Team, catalogue:
 
 
 def _successors(were: list[Stated], are: list[Stated]) -> list[Stated | None]:
-    """For each old criterion, the new one that stands for it: a default id changes when a twin is added."""
+    """For each old criterion, the new one that stands for it. A default id changes when a twin is added."""
     by_id = {fold(each.spec.id): each for each in are}
-    old_ids = {fold(each.spec.id) for each in were}
-    by_measure = defaultdict(list)
-    for each in are:
-        by_measure[each.measure].append(each)
+    by_measure = _grouped(are, lambda each: each.measure)
 
-    def successor(was: Stated) -> Stated | None:
-        namesake, alike = by_id.get(fold(was.spec.id)), by_measure[was.measure][:_MOST_TWINS]
-        as_strict = (
-            each
-            for each in filter(None, (namesake, *alike))
-            if not any(finding.is_easier for finding in compare_criteria(was, each))
-        )
-        renamed = (each for each in alike if fold(each.spec.id) not in old_ids)
-        return next(as_strict, None) or namesake or next(renamed, None)
+    def as_strict(was: Stated) -> Stated | None:
+        candidates = filter(None, (by_id.get(fold(was.spec.id)), *by_measure[was.measure][:_MOST_TWINS]))
+        return next((now for now in candidates if not any(f.is_easier for f in compare_criteria(was, now))), None)
 
-    successors = [successor(was) for was in were]
-    taken = {fold(each.spec.id) for each in successors if each}
-    spare = defaultdict(list)
-    for name, each in by_id.items():
-        if name not in taken:
-            spare[each.spec.metric].append(each)
-    # What is left is paired by its metric, so that a changed scope does not read as one removed and one added.
-    return [
-        found or (spare[was.spec.metric].pop(0) if spare[was.spec.metric] else None)
-        for was, found in zip(were, successors, strict=True)
-    ]
+    successors = [as_strict(was) for was in were]
+    # The rest are easier whatever they are paired with. Pairing only lets the report say how.
+    for likeness in _LIKENESSES:
+        taken = {now.spec.id for now in successors if now}
+        spare = _grouped([each for each in reversed(are) if each.spec.id not in taken], likeness)
+        for index, was in enumerate(were):
+            if successors[index] is None and spare[likeness(was)]:
+                successors[index] = spare[likeness(was)].pop()
+    return successors
+
+
+def _grouped(criteria: list[Stated], key: Callable[[Stated], object]) -> dict[object, list[Stated]]:
+    groups = defaultdict(list)
+    for each in criteria:
+        groups[key(each)].append(each)
+    return groups
 
 
 def _signoff(before: Team, after: Team) -> Iterator[Finding]:
