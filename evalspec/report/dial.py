@@ -56,16 +56,18 @@ class Dial:
             return f"met by {met or 'none'} of the {len(sweep.stops)} {self.noun}s shown"
         if not band.runs:
             return self.none("meets it")
-        if band.runs[0].start == sweep.stops[0] and band.runs[0].end == sweep.stops[-1]:
-            return f"met at any {self.noun}"
+        if all(open_ends(band.runs[0], sweep)):
+            return f"met at any {self.noun}" + ("" if self.negotiation.exhaustive else " tried")
         return f"needs {self.ranges(band.runs, band.run_count)}"
 
     def ranges(self, runs: Sequence[Run], count: int) -> str:
         """ "a cutoff of 0.18 or less". Of more than two runs, only the widest is spelled out."""
-        sweep = self.negotiation.sweep
+        sweep, exhaustive = self.negotiation.sweep, self.negotiation.exhaustive
+        if runs and all(open_ends(runs[0], sweep)) and exhaustive:
+            return f"any {self.noun}"
         if count <= 2:
-            return f"{self.one} {', or '.join(_extent(run, sweep) for run in runs)}"
-        return f"{self.one} {_extent(widest(runs), sweep)} (or one of {counted(count - 1, 'other range')})"
+            return f"{self.one} {', or '.join(_extent(run, sweep, exhaustive) for run in runs)}"
+        return f"{self.one} {_extent(widest(runs), sweep, exhaustive)} (or one of {counted(count - 1, 'other range')})"
 
 
 def dial_of(document: Document) -> Dial:
@@ -82,10 +84,20 @@ def widest(runs: Sequence[Run]) -> Run:
     return max(runs, key=lambda run: run.end - run.start)
 
 
-def _extent(run: Run, sweep: Sweep) -> str:
+def open_ends(run: Run, sweep: Sweep) -> tuple[bool, bool]:
+    """Whether the run reaches the dial's lowest setting, and its highest. Beyond those nothing changes."""
+    lowest, highest = sweep.stops[0], sweep.stops[-1]
+    return isinstance(lowest, int | float) and run.start <= lowest, isinstance(
+        highest, int | float
+    ) and run.end >= highest
+
+
+def _extent(run: Run, sweep: Sweep, exhaustive: bool) -> str:
+    """Where only some settings were tried, nothing is promised beyond them."""
     start, end = in_full(run.start), in_full(run.end)
-    if run.start == sweep.stops[0] and run.end != run.start:
+    below, above = open_ends(run, sweep) if exhaustive else (False, False)
+    if below and run.end != run.start:
         return f"of {end} or less"
-    if run.end == sweep.stops[-1]:
+    if above:
         return f"of {start} or more"
     return f"of {start}" if run.start == run.end else f"from {start} to {end}"

@@ -26,6 +26,7 @@ class Group:
     range: str
     status: str | None
     remark: str
+    by_luck: bool
     gauge: Gauge | None
 
 
@@ -78,9 +79,11 @@ def _evidence(wording: Wording, document: Document, room: int) -> Evidence:
     ranked = sorted(result.slices, key=lambda part: (_ORDER[part.status], _margin(part, wording)))[:room]
     in_view = len(ranked) if len(ranked) <= _GROUPS_IN_VIEW + 2 else _GROUPS_IN_VIEW
     limits = not spec.between
-    scale = scale_for(ranked[:in_view], wording.limits if limits else [])
+    scale = scale_for([part for part in ranked[:in_view] if part.status != "skipped"], wording.limits if limits else [])
     groups = [
-        _group(part, wording, gauge(wording, part, scale, limits) if index < in_view else None)
+        _group(
+            part, wording, gauge(wording, part, scale, limits) if index < in_view and part.status != "skipped" else None
+        )
         for index, part in enumerate(ranked)
     ]
     over_time = result.over_time and bool(spec.for_each) and 1 < len(result.slices) <= _MOST_PERIODS_DRAWN
@@ -91,7 +94,7 @@ def _evidence(wording: Wording, document: Document, room: int) -> Evidence:
         gauge(wording, result),
         tuple(marks),
         tuple(_remarks(wording, document)),
-        f"By {listed(spec.grouped_by)}" + (", worst first" if len(ranked) > 1 else ""),
+        f"By {listed(spec.grouped_by).replace('_', ' ')}" + (", worst first" if len(ranked) > 1 else ""),
         tuple(groups[:in_view]),
         tuple(groups[in_view:]),
         len(result.slices) - len(ranked),
@@ -110,9 +113,9 @@ def _margin(part: Slice, wording: Wording) -> float:
 
 def _group(part: Slice, wording: Wording, drawn: Gauge | None) -> Group:
     own = bool(wording.spec.between)
-    remark = part.reason or ("could be luck" if part.by_luck else "")
     value, likely = wording.figure(part.value, own), _range(part, wording, own)
-    return Group(group_name(part.group), f"{part.rows:,}", value, likely, part.status, remark, drawn)
+    remark = "" if part.status == "skipped" else part.reason or ""
+    return Group(group_name(part.group), f"{part.rows:,}", value, likely, part.status, remark, part.by_luck, drawn)
 
 
 def _range(finding: Finding, wording: Wording, own: bool) -> str:
@@ -127,16 +130,8 @@ def _remarks(wording: Wording, document: Document) -> Iterator[str]:
     spec, result = wording.spec, wording.result
     if result.reason:
         yield sentence(result.reason)
-    if spec.versus and result.candidate is not None and result.other is not None:
-        ours, theirs = wording.figure(result.candidate, own=True), wording.figure(result.other, own=True)
-        yield f"This model has {ours}, against {theirs} for {wording.other}."
-    valued = [(part.value, part) for part in result.slices if part.value is not None and part.status != "skipped"]
-    if spec.between and len(valued) > 1:
-        valued.sort(key=lambda pair: pair[0])
-        low, high = (
-            f"{wording.figure(value, own=True)} for {group_name(part.group)}" for value, part in (valued[0], valued[-1])
-        )
-        yield sentence(f"{wording.subject} runs from {low} to {high}")
+    if sides := wording.sides():
+        yield f"It is {sides}."
     if spec.for_each and (failed := [part for part in result.slices if part.status == "failed"]):
         if result.over_time:
             first = group_name(failed[0].group)

@@ -7,6 +7,7 @@ from evalspec.report.dial import stop_of
 from evalspec.report.numbers import in_full
 from evalspec.report.stakes import Stake
 from evalspec.report.story import Story
+from evalspec.report.wording import capital
 from evalspec.result import Document
 
 _MOST_COLUMNS = 4
@@ -41,13 +42,11 @@ def ledger(document: Document, story: Story) -> Ledger:
     options = [
         Option("As it is now", "" if negotiation.current is None else in_full(negotiation.current), sweep.current)
     ]
-    if len(leading) < len(everything):
-        ways = ((way, way.setting, way.stop) for way in story.ways)
-        options += [
-            Option(way.title, in_full(setting), stop, number=way.number)
-            for way, setting, stop in ways
-            if setting is not None and stop is not None
-        ]
+    options += [
+        Option(capital(way.title), in_full(way.setting), way.stop, number=way.number)
+        for way in story.ways
+        if way.setting is not None and way.stop is not None
+    ]
     lessons = []
     for preference in negotiation.preferences:
         if (stop := stop_of(sweep, preference.setting)) is not None:

@@ -38,9 +38,10 @@ def exact(value: float) -> str:
     return _text(_rounded(value, _TRUE_DIGITS))
 
 
-def rough(value: float, digits: int = 3) -> str:
-    """For estimates and projections: 29,637.2 is 29,600."""
-    return _text(_rounded(value, digits))
+def rough(value: float) -> str:
+    """For estimates and projections: 29,637.2 is 29,600, and 4,213,000 is 4.21M."""
+    number = _rounded(value, 3)
+    return f"{_text(number.scaleb(-6))}M" if 6 <= number.adjusted() < 15 else _text(number)
 
 
 def beside(value: float, limits: Sequence[Limit] = ()) -> str:

@@ -29,17 +29,20 @@ class Stake:
         amount, now = self.amounts[stop], self.amounts[self.current]
         return 0 if amount is None or now is None else amount - now
 
-    def signed_change(self, stop: int) -> str:
+    def short_change(self, stop: int) -> str:
+        """ "4,200 more"."""
         change = self.change(stop)
-        return ("+" if change > 0 else "") + self._digits(change) if change else "same"
+        return f"{self._digits(abs(change))} {self._direction(change)}" if change else "same"
 
     def spoken_change(self, stop: int) -> str:
         """ "4,200 more defects missed", or "product pays 90,000 EUR less"."""
         change = self.change(stop)
-        size = self._digits(abs(change))
         if self.team is None:
-            return f"{size} {'more' if change > 0 else 'fewer'} {self.says}"
-        return f"{self.team} pays {f'{size} {self.unit}'.strip()} {'more' if change > 0 else 'less'}"
+            return f"{self.short_change(stop)} {self.says}"
+        return f"{self.team} pays {f'{self._digits(abs(change))} {self.unit}'.strip()} {self._direction(change)}"
+
+    def _direction(self, change: float) -> str:
+        return "more" if change > 0 else "fewer" if self.team is None else "less"
 
     def _digits(self, amount: float) -> str:
         return exact(amount) if self.whole else rough(amount)

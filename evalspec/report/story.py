@@ -27,7 +27,10 @@ class Demand:
 
 @dataclass(frozen=True)
 class Clash:
-    """A conflict. `concessions` say how far each member would have to move to end this one alone."""
+    """A conflict, or all those of one kind between the same teams.
+
+    `concessions` say how far each member of a single conflict would have to move to end that one alone.
+    """
 
     kind: str
     teams: str
@@ -38,7 +41,10 @@ class Clash:
 
 @dataclass(frozen=True)
 class Story:
-    """`audits` are the checks of the data that did not pass. `obstacles` block without being in a conflict."""
+    """`audits` are the checks of the data that did not pass. `obstacles` block without being in a conflict.
+
+    `conflicts` has each conflict by itself, and `clashes` has them merged by their teams and kind.
+    """
 
     verdict: Verdict
     headline: str
@@ -48,6 +54,7 @@ class Story:
     words: Mapping[str, Wording]
     audits: tuple[str, ...]
     waivers: tuple[str, ...]
+    conflicts: tuple[Clash, ...]
     clashes: tuple[Clash, ...]
     obstacles: tuple[Demand, ...]
     ways: tuple[Way, ...]
@@ -68,6 +75,7 @@ def tell(document: Document) -> Story:
     ]
     audits = [wording for wording in words.values() if wording.result.audit]
     setting = "" if negotiation.current is None else f", at {dial.at(negotiation.current)}"
+    conflicts = tuple(_clash(conflict, words, needs, dial) for conflict in negotiation.conflicts)
     return Story(
         document.verdict,
         *_headline(document, words, dial),
@@ -76,7 +84,8 @@ def tell(document: Document) -> Story:
         words=words,
         audits=tuple(_audit(item) for item in audits if item.result.status in ("failed", "inconclusive")),
         waivers=tuple(_waiver(item, document) for item in words.values() if item.spec.waiver),
-        clashes=tuple(_clash(conflict, words, needs, dial) for conflict in negotiation.conflicts),
+        conflicts=conflicts,
+        clashes=_merged(conflicts, list(words)),
         obstacles=tuple(sorted(obstacles, key=lambda demand: demand.wording.name not in unreachable)),
         ways=ways,
         cautions=(*cautions(document, ways, dial), *_doubts(document, words, dial)),
@@ -87,7 +96,7 @@ def standing(team: TeamResult) -> str:
     """ "2 of 3 criteria met, 1 waived"."""
     statuses = [criterion.status for criterion in team.criteria]
     warned = sum(item.severity == "warn" and item.status in ("failed", "inconclusive") for item in team.criteria)
-    parts = [f"{statuses.count('met')} of {counted(len(statuses), 'criterion', 'criteria')} met"]
+    parts = [f"{statuses.count('met')} of {len(statuses)} criteria met"]
     parts += [f"{statuses.count('waived')} waived"] * ("waived" in statuses)
     parts += [counted(warned, "warning")] * bool(warned)
     return ", ".join(parts)
@@ -175,6 +184,20 @@ def _clash(conflict: Conflict, words: Mapping[str, Wording], needs: Mapping[str,
         tuple(Demand(words[name], needs.get(name, "")) for name in conflict.criteria),
         tuple(concessions),
     )
+
+
+def _merged(conflicts: tuple[Clash, ...], order: list[str]) -> tuple[Clash, ...]:
+    """Contradictions come first, since nothing else can end them."""
+    alike: dict[tuple[str, str], list[Clash]] = {}
+    for conflict in sorted(conflicts, key=lambda conflict: conflict.kind != _KINDS["contradiction"]):
+        alike.setdefault((conflict.kind, conflict.teams), []).append(conflict)
+    merged = []
+    for first, *others in alike.values():
+        demands = {demand.wording.name: demand for clash in (first, *others) for demand in clash.demands}
+        explanation = first.explanation.replace(" both", " all of these") if others else first.explanation
+        ordered = tuple(demands[name] for name in order if name in demands)
+        merged.append(Clash(first.kind, first.teams, explanation, ordered, ()))
+    return tuple(merged)
 
 
 def _concession(concession: Concession, wording: Wording, dial: Dial) -> str:

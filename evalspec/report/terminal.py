@@ -53,7 +53,7 @@ class _Summary:
         for clash in story.clashes[:_MOST_CLASHES]:
             yield from self._section(f"{clash.kind} {clash.teams}. {clash.explanation}", self._demands(clash.demands))
         if len(story.clashes) > _MOST_CLASHES:
-            yield Text(f"\n  The report has {len(story.clashes) - _MOST_CLASHES} more conflicts.")
+            yield Text(f"\n  The report has {len(story.clashes) - _MOST_CLASHES} more groups of teams in conflict.")
         yield from self._section("Also in the way" if story.clashes else "In the way", self._demands(story.obstacles))
         yield from self._section("Ways out", self._ways())
         yield from self._section("", self._paragraphs(story.cautions, "dim"))
@@ -101,8 +101,10 @@ class _Summary:
             yield from self._wrapped(number, way.title + setting, "bold")
             for term in way.terms:
                 yield from self._wrapped(indent, term.text + " *" * term.by_luck)
-            if effects := [text for kind in kinds if (text := stakes.effect(kind, way.stop))]:
-                yield from self._wrapped(indent, f"Against now: {'; '.join(effects)}.", "dim")
+            if way.warning:
+                yield from self._wrapped(indent, way.warning, "yellow")
+            for effect in filter(None, (stakes.effect(kind, way.stop) for kind in kinds)):
+                yield from self._wrapped(indent, effect, "dim")
             if way.confirmation:
                 yield from self._wrapped(indent, way.confirmation, "green" if way.confirmed else "red")
         if any(term.by_luck for way in self.story.ways for term in way.terms):
@@ -133,9 +135,10 @@ class _Summary:
 def _finding(wording: Wording) -> str:
     result = wording.result
     remarks = [result.reason] if result.reason and result.status != "met" else []
+    remarks += filter(None, [wording.sides()])
     remarks += ["only a warning"] * (result.severity == "warn" and result.status != "met")
     remarks += ["could be luck"] * (result.by_luck and result.status == "met")
-    return f"wants {wording.wants()}; has {wording.has()}" + (f" ({'; '.join(remarks)})" if remarks else "")
+    return f"wants {wording.wants()}; has {wording.has()}" + "".join(f"; {remark}" for remark in remarks)
 
 
 def _one_line(text: str) -> str:

@@ -47,8 +47,6 @@ def _facts(document: Document, story: Story) -> Iterator[tuple[bool, str]]:
         yield True, f"Left out for want of a label or a prediction: {counted(data.dropped, 'row')} ({share})."
     for note in document.notes:
         yield note.warning, f"{capital(note.source)}: {sentence(note.text)}"
-    for warning in document.locations.warnings:
-        yield True, f"Specs: {warning.removeprefix('warning: ')}"
     yield (
         False,
         (

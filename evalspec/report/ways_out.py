@@ -36,6 +36,7 @@ class Way:
     setting: Setting | None = None
     stop: int | None = None
     confirmed: bool | None = None
+    warning: str = ""
     number: int = 0
 
     @property
@@ -105,7 +106,8 @@ def _move_the_dial(document: Document, dial: Dial) -> Iterator[Way]:
     if negotiation.agreement:
         text += f" {capital(dial.ranges(negotiation.agreement, len(negotiation.agreement)))} will do."
     title = f"Change the {dial.noun}" + ("" if isinstance(setting, dict) else f" to {in_full(setting)}")
-    yield Way("setting", title, (Term(text),), setting, stop_of(negotiation.sweep, setting), negotiation.confirmed)
+    stop = stop_of(negotiation.sweep, setting)
+    yield Way("setting", title, (Term(text),), setting, stop, negotiation.confirmed, _pointless(document, stop))
 
 
 def _settlements(document: Document, words: Mapping[str, Wording]) -> Iterator[Way]:
@@ -118,12 +120,21 @@ def _settlements(document: Document, words: Mapping[str, Wording]) -> Iterator[W
         title = f"{teams[0]} gives way" if len(teams) == 1 else f"{listed(teams, 3)} share the loss"
         terms = tuple(_term(change, words[change.criterion], len(teams) > 1) for change in settlement.changes)
         stop = stop_of(document.negotiation.sweep, settlement.setting)
-        yield Way("settlement", title, terms, settlement.setting, stop, settlement.confirmed)
+        warning = _pointless(document, stop)
+        yield Way("settlement", title, terms, settlement.setting, stop, settlement.confirmed, warning)
+
+
+def _pointless(document: Document, stop: int | None) -> str:
+    """Limits can be met by treating everything alike, which nobody should mistake for a use of the model."""
+    plane, words = document.negotiation.sweep.plane, document.specs.config.words
+    if plane is None or stop is None or plane.curve[stop] not in ((0, 0), (1, 1)):
+        return ""
+    return f"Then {'all' if plane.curve[stop][0] else 'no'} {words.items} are {words.flagged}, and the model plays no part."
 
 
 def _term(change: Change, wording: Wording, named: bool) -> Term:
     accepted, asked = wording.wants([(change.bound, change.new)]), wording.limit(change.old, change.bound)
-    text = f"{wording.team.team if named else 'It'} accepts {accepted}, instead of {asked}."
+    text = f"{capital(wording.team.team) if named else 'It'} accepts {accepted}, instead of {asked}."
     edit = wording.written(change.bound, change.new)
     if (change.bound, change.old) not in wording.limits:
         edit += " (in its waiver)"
@@ -166,9 +177,9 @@ def _better_model(document: Document, words: Mapping[str, Wording], dial: Dial) 
     if not goals:
         return
     demands = [wording.wants() for wording in goals[:_MOST_NAMED]]
-    together = f", at one and the same {dial.noun}" if len(goals) > 1 and negotiation.dial else ""
-    spoken = listed(demands) if len(demands) < 3 else "; ".join(demands)
-    terms = (Term(f"A better model must reach {spoken}{together}."), *_the_rest(goals))
+    count = {1: "this", 2: "both of these"}.get(len(goals), "all of these")
+    together = f" at one {dial.noun}" if len(goals) > 1 and negotiation.dial else ""
+    terms = (Term(f"A better model must meet {count}{together}: {'; '.join(demands)}."), *_the_rest(goals))
     yield Way("model", "Build a better model", terms)
 
 

@@ -7,7 +7,7 @@ from evalspec.report import numbers
 from evalspec.report.numbers import Limit
 from evalspec.result import Document
 from evalspec.spec.models import DAYS, Criterion, Filter, Period, Side, Team
-from evalspec.text import listed
+from evalspec.text import fold, listed
 
 STATUSES = {
     "met": "met",
@@ -100,6 +100,23 @@ class Wording:
             return figure + next((f" ({group_name(part.group)})" for part in worst if part.status != "skipped"), "")
         return f"a gap of {figure}" if self.spec.between and self.spec.gap == "difference" else figure
 
+    def sides(self) -> str:
+        """The two figures whose gap or difference is the value: "44.8% for A, 14.8% for B"."""
+        result = self.result
+        if self.spec.versus and result.candidate is not None and result.other is not None:
+            return f"{self.figure(result.candidate, True)}, against {self.figure(result.other, True)} for {self.other}"
+        values = {group_name(part.group): part.value for part in result.slices if part.status != "skipped"}
+        known = {name: value for name, value in values.items() if value is not None}
+        if not self.spec.between or result.value is None or len(known) < 2:
+            return ""
+        ranked = sorted(known, key=known.__getitem__)
+        high, low = ranked[-1], ranked[0]
+        if reference := next((name for name in known if fold(name) == fold(self.spec.reference or "")), None):
+            top, middle, bottom = known[high], known[reference], known[low]
+            upward = middle * middle < top * bottom if self.spec.gap == "ratio" else top - middle > middle - bottom
+            high, low = (high, reference) if upward or low == reference else (reference, low)
+        return f"{self.figure(known[high], True)} for {high}, against {self.figure(known[low], True)} for {low}"
+
     @property
     def subject(self) -> str:
         """What is measured, as a noun: "the share of defects caught"."""
@@ -191,7 +208,8 @@ def sentence(text: str) -> str:
 
 
 def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """A first word that has capitals of its own, such as iOS, is left alone."""
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].islower() else text
 
 
 def _spoken(column: str) -> str:

@@ -55,6 +55,10 @@ class Bands:
     places: tuple[float, ...] = ()
     zoomed: bool = False
 
+    @property
+    def crowded(self) -> bool:
+        return len(self.rows) == _MOST_ROWS
+
 
 def bands(story: Story) -> Bands:
     negotiation = story.dial.negotiation
@@ -95,11 +99,15 @@ def at_issue(story: Story) -> set[str]:
 def _chosen(story: Story) -> tuple[list[Band], int]:
     """Every band if there is room, and otherwise those that matter most, still in the teams' order."""
     everyone = story.dial.negotiation.sweep.bands
-    shown = [band for band in everyone if not story.words[band.criterion].result.audit] or list(everyone)
+    judged = [band for band in everyone if not story.words[band.criterion].result.audit] or list(everyone)
+    shown = judged
+    if story.dial.negotiation.dial:
+        shown = [band for band in judged if story.words[band.criterion].result.moves or "m" not in band.statuses]
+    shown = shown or judged
     issue = at_issue(story)
     ranked = sorted(shown, key=lambda band: (band.criterion not in issue, not band.takes_part, len(_met(band))))
     kept = {band.criterion for band in ranked[:_MOST_ROWS]}
-    return [band for band in shown if band.criterion in kept], len(shown) - len(kept)
+    return [band for band in shown if band.criterion in kept], len(judged) - len(kept)
 
 
 def _met(band: Band) -> list[int]:

@@ -42,7 +42,10 @@ class Tag:
 
 @dataclass(frozen=True)
 class PlaneChart:
-    """`unshown` are the criteria that no such map can show, and `undrawn` the teams that there was no room for."""
+    """No such map can show some criteria: `unshown` are those that the decision turns on, and the others are counted.
+
+    `undrawn` are the teams that there was no room for.
+    """
 
     frame: Frame
     areas: tuple[Area, ...]
@@ -51,6 +54,7 @@ class PlaneChart:
     curve: str
     tags: tuple[Tag, ...]
     unshown: tuple[str, ...]
+    others_unshown: int
     undrawn: tuple[str, ...]
     zoomed: bool
 
@@ -70,16 +74,20 @@ def plane_chart(story: Story) -> PlaneChart | None:
     tags = _Tags(drawing, [drawing(point) for point in marked.values()])
     for label, point in marked.items():
         tags.add("now" if label == "now" else "way", label, [drawing(point)], 20)
+    left_out = [name for region in plane.regions for name in region.left_out]
+    unshown = tuple(name for name in left_out if name in issue)
     target = _clipped(plane.target, view)
     if target:
-        tags.add("target", "all accept", [drawing(_centre(target))], 0)
+        tags.add("target", "within these lines" if unshown else "all accept", [drawing(_centre(target))], 0)
     areas = []
     for index, region in enumerate(regions):
         inside = _clipped(region.polygon, view)
         edges = [(a, b) for a, b in pairwise([*inside, *inside[:1]]) if not _on_the_rim(a, b, view)]
         if edges:
             a, b = max(edges, key=lambda edge: math.dist(*map(drawing, edge)))
-            spots = [drawing(_between(a, b, share)) for share in (0.8, 0.2, 0.65, 0.35, 0.5, 0.92, 0.08)]
+            # Labels go towards the far end of their line, to leave the target clear.
+            b, a = sorted((a, b), key=lambda end: math.dist(drawing(end), drawing((0, 1))), reverse=True)
+            spots = [drawing(_between(a, b, share)) for share in (0.85, 0.7, 0.55, 0.95, 0.4, 0.25, 0.1)]
             tags.add(index, fitted(region.team, 110), spots, 0)
         lines = tuple(drawing.points(edge) for edge in edges)
         areas.append(Area(region.team, drawing.points(inside), lines, region.criteria, not region.polygon))
@@ -91,7 +99,8 @@ def plane_chart(story: Story) -> PlaneChart | None:
         bool(plane.target),
         drawing.points(_clipped(plane.curve, view, closed=False)),
         tuple(tags.placed),
-        tuple(name for region in plane.regions for name in region.left_out),
+        unshown,
+        len(left_out) - len(unshown),
         tuple(region.team for region in plane.regions if region.criteria and region.team not in drawn),
         view != (0, 1, 0, 1),
     )
