@@ -89,7 +89,10 @@ def cell_text(cell: object) -> str:
     if isinstance(cell, bool | np.bool_):
         return "true" if cell else "false"
     if isinstance(cell, float | np.floating):
-        return "" if cell != cell else str(int(cell)) if float(cell).is_integer() and abs(cell) < 2**63 else str(cell)
+        number = float(cell)
+        return (
+            "" if number != number else str(int(number)) if number.is_integer() and abs(number) < 2**63 else str(cell)
+        )
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     return "" if cell is None else str(cell)

@@ -44,10 +44,7 @@ def assemble(rows: Rows, plan: Plan) -> Assembled:
     rows = rows.changed(classes.columns)
     notes |= classes.notes
     dropped, is_ranking = 0, bool(rows.one("query"))
-    if is_ranking:
-        rows = ranking.complete(rows, notes)
-    else:
-        rows = with_marks(_without_incomplete_columns(rows, plan, notes))
+    rows = ranking.complete(rows, notes) if is_ranking else with_marks(_without_incomplete_columns(rows, plan, notes))
     test_set = None
     if label := rows.one("label"):
         # The names of a binary task's classes are spelling too: all that counts is which one is positive.

@@ -17,8 +17,10 @@ from evalspec.data.table import quoted
 from evalspec.data.words import Words, tidy, to_words
 from evalspec.spec.models import Period
 
-_TIME = r"(?i)(?:T|,?\s+(?:at\s+)?)[0-9]{1,2}:[0-9]{2}[0-9:.,]*\s*(?:[ap]\.?m\.?)?\s*(?:[a-z]{1,4})?\s*(?:[-+][0-9:]{2,5})?\s*$"
-_MONTHS = "january february march april may june july august september october november december".split()
+_CLOCK = r"[0-9]{1,2}:[0-9]{2}[0-9:.,]*\s*(?:[ap]\.?m\.?)?"
+_ZONE = r"(?:[a-z]{1,4})?\s*(?:[-+][0-9:]{2,5})?"
+_TIME = rf"(?i)(?:T|,?\s+(?:at\s+)?){_CLOCK}\s*{_ZONE}\s*$"
+_MONTHS = "january february march april may june july august september october november december"
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+")
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _SPREADSHEET_DAYS = range(20_000, 80_000)
@@ -39,7 +41,7 @@ def to_days(array: Arrow) -> Words:
 
 
 def to_periods(rows: Rows, about: Field, period: Period) -> tuple[Coded, str]:
-    """The periods, and a note on any guess. Day and month may be in either order, if a date in the column shows which."""
+    """The periods, and a note on any guess. Day and month may be in either order, if some date shows which."""
     words: Words = rows.columns[about]
     found = {cell: _readings(cell, period) for cell in words.spellings(None) if cell.lower() not in NO_VALUE}
     if not all(found.values()):
@@ -116,7 +118,9 @@ def _from_parts(parts: list[str], period: Period) -> date | None:
     """A year first, or a month by its name. A month or a year alone will do for a period that is no shorter."""
     numbers = [part for part in parts if part.isdecimal()]
     if words := [part for part in parts if not part.isdecimal()]:
-        months = [str(i + 1) for i, name in enumerate(_MONTHS) if len(words[0]) >= 3 and name.startswith(words[0])]
+        months = [
+            str(i + 1) for i, name in enumerate(_MONTHS.split()) if len(words[0]) >= 3 and name.startswith(words[0])
+        ]
         if len(words) > 1 or not months or not numbers:
             return None
         year = numbers.pop(0 if len(numbers[0]) == 4 else -1)

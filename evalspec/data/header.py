@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from evalspec.data.numbers import decimal_marks, parse_number
 from evalspec.data.table import header_key
@@ -45,7 +45,7 @@ def header_row(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> int:
     usual = Counter(filter(None, widths)).most_common(1)
     full = [index for index, width in enumerate(widths) if width and width >= usual[0][0] - 1]
     wide = [index for index in full if widths[index] > 1 or usual[0][0] == 1]
-    for index, below in zip(wide, wide[1:], strict=False):
+    for index, below in pairwise(wide):
         if widths[index] >= widths[below] or any(parse_number(cell) is not None for cell in rows[below]):
             return index
     return wide[0] if wide else 0
@@ -92,8 +92,8 @@ def _try(head: str, separator: str, wanted: Collection[str]) -> tuple[tuple[floa
         titles=sum(filled(row) > 0 for row in rows[:index]),
         decimal=next(iter(marks)) if len(marks) == 1 else None,
     )
-    several = filled(columns) > 1
-    return (matches(columns, wanted), several and separator != " ", alike * (0.5 + several), len(columns) > 1), layout
+    several = filled(columns) > 1 and separator != " "
+    return (matches(columns, wanted), several, alike, -layout.titles, len(columns)), layout
 
 
 def _padded(header: list[str], body: Sequence[Sequence[str]]) -> list[str]:

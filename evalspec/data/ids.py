@@ -61,10 +61,10 @@ def hash_ids(columns: Sequence[Arrow | Words]) -> Hashes:
     """64 bits for each row, the same for the integer 7 and the text `7`. Pinned test sets rest on these values."""
     hashes = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
-        table = _hash_column(column.values) if isinstance(column, Words) else None
+        table = _hash_column(column.values) if isinstance(column, Words) else hashes[:0]
         for start in range(0, len(hashes), STRIDE):
             part = slice(start, start + STRIDE)
-            own = _hash_column(column[part]) if table is None else table[column.codes[part]]
+            own = table[column.codes[part]] if isinstance(column, Words) else _hash_column(column[part])
             hashes[part] = mix(hashes[part] + own)
     return hashes
 

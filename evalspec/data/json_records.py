@@ -151,7 +151,7 @@ class JsonRecords(Table):
 
 
 def _unwrapped(document: Any) -> list[Any] | None:
-    """The records in `{"rows": [{…}]}`, or in the other shapes that pandas' `to_json` writes by default or as columns."""
+    """The records in `{"rows": [{…}]}`, in a list for each column, or as pandas' `to_json` writes them."""
     if not isinstance(document, dict) or not document:
         return None
     values = list(document.values())

@@ -23,6 +23,7 @@ _SPELLING = re.compile(
 _MARKS = ((".", ","), (",", "."))
 _WHOLE = "[0-9]*|[1-9][0-9]{0,2}(?:[G' ][0-9]{3})+|[1-9][0-9]?(?:[G][0-9]{2})+[G][0-9]{3}"  # The last is 1,00,000.
 _DIGITS = {mark: re.compile(f"(?:{_WHOLE.replace('G', group)})(?:[{mark}][0-9]*)?") for mark, group in _MARKS}
+_GROUPED = {mark: f"^[-+]?([0-9]*|[1-9][0-9]{{0,2}}([{group}][0-9]{{3}})+)([{mark}][0-9]*)?$" for mark, group in _MARKS}
 _EITHER = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}(e-2)?$"
 _SAME = str.maketrans({"−": "-", "–": "-", "’": "'", "％": "%", "\u200b": None, "\ufeff": None})
 _LONGEST = 400
@@ -68,11 +69,13 @@ class NumberReader:
     """Reads one column, batch by batch, to floats with NaN for no value.
 
     `1,234` and `1.234` are read by the decimal mark that the column's other cells show, or else the file's.
+    `assumed` is the mark that such a cell was read by, and `thousands` says that it was the larger reading.
     """
 
     def __init__(self, decimal: str | None = None, separator: str | None = None) -> None:
         self.marks: set[str] = set()
         self.assumed: str | None = None
+        self.thousands = False
         self._decimal, self._separator = decimal, separator
 
     def read(self, array: Arrow) -> Scores:
@@ -88,29 +91,31 @@ class NumberReader:
         return _floats(array)
 
     def _quick(self, texts: Arrow) -> Scores | None:
-        """Digits with one kind of decimal mark, and perhaps percent signs, need no Python."""
+        """The common spellings need no Python. None if there is another, or if the decimal mark is in doubt."""
         data = arrays.text_buffers(texts)[1].tobytes()
-        mark = "," if b"," in data else "." if b"." in data else None
-        if mark == "," and b"." in data:
-            return None
         if b" " in data:
             texts = pc.utf8_trim_whitespace(texts)
+        if any(sign in data for sign in (b"N", b"n")):
+            absent = pc.is_in(pc.ascii_lower(texts), value_set=arrays.from_texts(sorted(NO_VALUE)))
+            texts = pc.if_else(absent, arrays.from_texts([""])[0], texts)
+        marks = [mark for mark in ".," if mark.encode() in data]
+        if grouped := len(marks) == 2:
+            marks = [mark for mark in marks if pc.all(pc.match_substring_regex(texts, _GROUPED[mark])).as_py()]
+            if len(marks) != 1:
+                return None
+            texts = pc.replace_substring(texts, "," if marks == ["."] else ".", "")
         if b"%" in data:
             texts = pc.replace_substring(pc.replace_substring(texts, " %", "%"), "%", "e-2")
         try:
-            values = _floats(_cast(pc.replace_substring(texts, ",", ".") if mark == "," else texts))
+            values = _floats(_cast(pc.replace_substring(texts, ",", ".") if marks == [","] else texts))
         except pa.ArrowInvalid:
             return None
-        if mark is None or self.marks == {mark}:
+        if not marks or self.marks == set(marks):
             return values
-        if self.marks or self.assumed not in (None, mark):
+        if self.marks or self.assumed not in (None, *marks) or not (grouped or _shows(texts, marks[0])):
             return None
-        for part in (texts[:100], texts):
-            either = arrays.to_numpy(pc.match_substring_regex(part, _EITHER))
-            if (arrays.to_numpy(pc.match_substring(part, mark)) & ~either).any():
-                self.marks.add(mark)
-                return values
-        return None
+        self.marks.update(marks)
+        return values
 
     def _careful(self, texts: Arrow) -> Scores:
         codes, distinct = arrays.numbered(texts)
@@ -130,6 +135,7 @@ class NumberReader:
                 if (mark := self._mark_for(cells[code], bare)) is None:
                     raise UnreadableNumber(int(np.argmax(codes == code)), ambiguous=True)
                 table[code], self.assumed = values[mark], mark
+                self.thousands = self.thousands or mark not in cells[code]
             else:
                 table[code] = next(iter(values.values()))
         return table[codes]
@@ -139,11 +145,21 @@ class NumberReader:
         if self.marks:
             typed_point = self._separator is None and "." in cell and self.marks == {","}
             return None if len(self.marks) > 1 or typed_point else next(iter(self.marks))
-        if self.assumed or self._decimal:
-            return self.assumed or self._decimal
+        if self.assumed:
+            return self.assumed
+        if self._decimal and not (self._separator == "," and "." in cell):
+            return self._decimal
         if "," in cell:
             return "," if self._separator == ";" and not bare else None
         return None if self._separator == ";" and bare else "."
+
+
+def _shows(texts: Arrow, mark: str) -> bool:
+    """Whether the mark stands in some cell where a thousands separator could not."""
+    return any(
+        pc.any(pc.and_not(pc.match_substring(part, mark), pc.match_substring_regex(part, _EITHER))).as_py()
+        for part in (texts[:100], texts)
+    )
 
 
 def _cast(texts: Arrow) -> Arrow:

@@ -54,7 +54,7 @@ def original_rows(inputs: Inputs, rows: Integers) -> Cells:
             name, own = table.columns[position].strip(), [row[index] for row in cells]
             key = header_key(name)
             if key in columns and any(
-                old and new and old != new for old, new in zip(columns[key][1], own, strict=True)
+                old and new and old.strip() != new.strip() for old, new in zip(columns[key][1], own, strict=True)
             ):
                 name = f"{name} ({len(columns) + 1})"
                 key = header_key(name)

@@ -29,11 +29,11 @@ class LazyCoded(Coded):
         return arrays.lookup(ranks, codes), names
 
     @cached_property
-    def codes(self) -> Integers:  # type: ignore[override]
+    def codes(self) -> Integers:
         return self._ranked[0]
 
     @cached_property
-    def names(self) -> tuple[str, ...]:  # type: ignore[override]
+    def names(self) -> tuple[str, ...]:
         return tuple(self._ranked[1].to_pylist())
 
     def take(self, rows: Integers) -> Coded:

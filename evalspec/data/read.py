@@ -204,9 +204,9 @@ def _refuse_shared_rows(reading: _Reading, own: Mapping[str, Rows], keys: list[F
     sheets = {reading.tables[role].notes.get("sheet") for role in own}
     if reading.hashes["predictions"].result() == reading.hashes["validation"].result() and len(sheets) == 1:
         raise InputError("the validation rows are the test rows themselves", validation.whole_place(), advice)
-    if keys and all(key in rows.columns for key in keys for rows in own.values()):
-        if (shared := shared_ids(validation, test, keys)).any():
-            row = int(shared.argmax())
-            shown = quoted(ids.id_text([validation.columns[key] for key in keys], row))
-            message = f"the validation rows share the {keys[0].use} {shown} with the test rows"
-            raise InputError(f"{message} ({counted(int(shared.sum()), 'row')} in all)", validation.place(row), advice)
+    identified = keys and all(key in rows.columns for key in keys for rows in own.values())
+    if identified and (shared := shared_ids(validation, test, keys)).any():
+        row = int(shared.argmax())
+        shown = quoted(ids.id_text([validation.columns[key] for key in keys], row))
+        message = f"the validation rows share the {keys[0].use} {shown} with the test rows"
+        raise InputError(f"{message} ({counted(int(shared.sum()), 'row')} in all)", validation.place(row), advice)

@@ -56,7 +56,7 @@ def _round_down(scores: Scores, digits: int) -> Scores:
 def _decimal(whole: Floats, shift: Integers) -> Floats:
     """The float nearest to `whole` × 10^-`shift`. One division gives it while the power of ten is itself exact."""
     scale = _powers()[np.minimum(np.abs(shift), _EXACT_POWERS) - _LOWEST_DECADE]
-    values = np.where(shift >= 0, whole / scale, whole * scale)
+    values: Floats = np.where(shift >= 0, whole / scale, whole * scale)
     if (far := np.abs(shift) > _EXACT_POWERS).any():
         distinct, codes = np.unique(whole[far] + 1j * shift[far], return_inverse=True)
         values[far] = np.array([float(f"{pair.real:.0f}e{-pair.imag:.0f}") for pair in distinct.tolist()])[codes]

@@ -74,13 +74,13 @@ class Rows:
 
     def place(self, row: int, about: Field | None = None) -> Place:
         """Where the row is in the field's own table, or else in the first that has it."""
-        for table in ([self.homes[about][0]] if about in self.homes else []) + list(self.origins):
+        for table in ([self.homes[about][0]] if about and about in self.homes else []) + list(self.origins):
             if (origin := int(self.origins[table][row])) >= 0:
                 return table.place(origin)
         return self.whole_place()
 
     def whole_place(self, about: Field | None = None) -> Place:
-        return Place((self.homes[about][0] if about in self.homes else next(iter(self.origins))).name)
+        return Place((self.homes[about][0] if about and about in self.homes else next(iter(self.origins))).name)
 
     def problem(self, about: Field, rows: Mask | int, message: str, help: str | None = None) -> InputError:
         """About the first of those rows. `{cell}` and `{column}` in the message stand for the cell and its column."""

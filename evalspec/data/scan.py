@@ -80,7 +80,7 @@ def _scan(typist: "_Typist", collapsing: bool, progress: Progress) -> Rows:
         progress(done, table.size and max(done, table.size))
     if not done:
         raise InputError("there are no rows, only column names", Place(table.name), "check how the file was exported")
-    typist.note_commas()
+    typist.note_marks()
     return collapse(stack(parts), plan) if collapsing and len(parts) > 1 else stack(parts)
 
 
@@ -106,10 +106,15 @@ class _Typist:
         totals = {key: NumberReader().read(cells[at]).astype(np.float64) for key, at in self.table.totals.items()}
         return replace(rows, columns=columns, count=totals.pop((), count), sums=totals)
 
-    def note_commas(self) -> None:
+    def note_marks(self) -> None:
         commas = {each.column for each, reader in self._numbers.items() if "," in (*reader.marks, reader.assumed)}
         if commas := commas - {each.column for each in self._texts}:
             self.table.notes["decimal"] = f"A comma is the decimal mark in {listed(f'`{c}`' for c in sorted(commas))}."
+
+        for about, reader in self._numbers.items():
+            if reader.thousands and not reader.marks and about not in self._texts:
+                example = "1,234" if reader.assumed == "." else "1.234"
+                self.table.notes[f"thousands {about.column}"] = f"In `{about.column}`, a number like {example} is 1234."
 
     def _column(self, about: Field, array: Arrow, rows: Rows, first: bool) -> Column:
         if about.use in ("id", "item"):
@@ -119,8 +124,8 @@ class _Typist:
         if about.derived and about.derived.period:
             return dates.to_days(array)
         if about.derived:
-            values = widened(self._finite(about, array, rows))
-            return np.where(np.isnan(values), np.nan, np.searchsorted(about.derived.edges or (), values, "right"))
+            banded = widened(self._finite(about, array, rows))
+            return np.where(np.isnan(banded), np.nan, np.searchsorted(about.derived.edges or (), banded, "right"))
         if about.use not in self._numeric:
             words = to_words(array)
             return Words(words.codes, ids.to_ids(words.values)) if about.use in ("query", "cluster") else words

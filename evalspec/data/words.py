@@ -52,7 +52,7 @@ class Words:
 
     def mapped(self, meaning: Callable[[str], object], dtype: type) -> Integers:
         """For each row, the meaning of its tidied cell."""
-        table = np.array([meaning(tidy(value)) for value in self.values.to_pylist()], dtype)
+        table: Integers = np.array([meaning(tidy(value)) for value in self.values.to_pylist()], dtype)
         if table.dtype == self.codes.dtype and np.array_equal(table, np.arange(len(table))):
             return self.codes
         return arrays.lookup(table, self.codes)
