@@ -26,6 +26,10 @@ class Dial:
         """A setting as people write it, as an array of one that measures take."""
         return np.array([setting], dtype=float)
 
+    def locate(self, setting: Setting) -> int:
+        """The position of the first setting at or above this one, where settings are ordered."""
+        return min(int(self.settings.searchsorted(self.encode(setting)[0])), len(self) - 1)
+
     def name(self, position: int) -> Setting:
         """The setting at a position, as people write it."""
         value: float = self.settings[position].item()

@@ -31,6 +31,9 @@ class Measure(ABC):
     shape: Shape | None = None
     """Set where `ratio_at` works."""
 
+    averages: bool = False
+    """Whether the value on all the rows is sure to lie between the lowest group's and the highest's."""
+
     @abstractmethod
     def values(self, settings: Settings) -> Floats: ...
 

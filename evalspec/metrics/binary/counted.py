@@ -32,6 +32,7 @@ class CountedMeasure(Measure):
         self.design = view.scope.design
         middle = self._fraction_at(np.array([0.4]), np.array([0.6]))
         self._is_proportion = isinstance(middle, Proportion)
+        self.averages = isinstance(middle, Proportion) and middle.times == 1
         self.moves = not view.hard and not (shape and np.isnan(value_of(middle)).all())
         if self._is_proportion and self.design.weighted:
             self._is_proportion = len(self._classes) == 1

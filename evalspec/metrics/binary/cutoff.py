@@ -36,7 +36,7 @@ class CutoffDial(Dial):
     def choose(self, first: int, last: int) -> tuple[float, int]:
         margin = (last - first + 1) // 4
         cutoff = self._shortest(first + margin, last - margin, lean=0.5)
-        return cutoff, int(self.settings.searchsorted(self.encode(cutoff)[0]))
+        return cutoff, self.locate(cutoff)
 
     def _decimal(self, score: float) -> Decimal:
         narrow = self.precision.type(score)

@@ -1,0 +1,160 @@
+"""The Python API."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from evalspec.data.inputs import Sources
+from evalspec.files import PathLike
+from evalspec.judge.records import Verdict
+from evalspec.metrics.plugins import load_plugins
+from evalspec.pipeline import evaluate, load_specs
+from evalspec.report.outputs import FORMATS, Look, check_targets, write_reports
+from evalspec.result import Document, read_document
+from evalspec.spec.models import Specs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Paper = Literal["a4", "letter"]
+
+
+class NotAcceptedError(AssertionError):
+    """The verdict is `rejected` or `inconclusive`. It is an `AssertionError`, so a test that raises it fails."""
+
+
+class Result:
+    """One evaluation: its verdict, its figures and its reports. `check` and `load_result` make it."""
+
+    def __init__(self, document: Document, inputs: Sequence[PathLike] = (), look: Look | None = None):
+        self._document, self._inputs, self._look = document, tuple(map(os.path.abspath, inputs)), look or Look()
+
+    @property
+    def document(self) -> Document:
+        return self._document
+
+    @property
+    def verdict(self) -> Verdict:
+        """`accepted`, `rejected` or `inconclusive`."""
+        return self._document.verdict
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 that identifies this evaluation."""
+        return self._document.digest
+
+    def raise_for_verdict(self) -> None:
+        """Raise `NotAcceptedError`, with the summary as its message, unless the verdict is `accepted`."""
+        if self.verdict != "accepted":
+            raise NotAcceptedError(str(self))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as it is stored."""
+        return self._document.to_dict()
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each criterion."""
+        import pandas as pd
+
+        kept = {"id", "metric", "severity", "status", "value", "min", "max", "rows", "reason"}
+        rows = [
+            {"team": team.team, **found.model_dump(include=kept)} | dict(zip(("low", "high"), ends, strict=True))
+            for team, _, found in self._document.criteria()
+            for ends in [found.interval or (None, None)]
+        ]
+        figures = ["value", "low", "high", "min", "max"]
+        columns = ["team", "id", "metric", "severity", "status", *figures, "rows", "reason"]
+        return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(figures, float))
+
+    def to_json(self, path: PathLike) -> None:
+        self._write({"json": path})
+
+    def to_html(self, path: PathLike, *, templates: PathLike | None = None) -> None:
+        self._write({"html": path}, templates)
+
+    def to_pdf(self, path: PathLike, *, templates: PathLike | None = None, paper: Paper = "a4") -> None:
+        self._write({"pdf": path}, templates, paper)
+
+    def _write(self, targets: Mapping[str, PathLike], templates: PathLike | None = None, paper: Paper = "a4") -> None:
+        check_targets(targets, self._inputs)
+        look = replace(self._look, templates=None if templates is None else Path(templates), paper=paper)
+        write_reports({target: partial(FORMATS[name], self._document, look) for name, target in targets.items()})
+
+    def __bool__(self) -> bool:
+        """True only if accepted, so that `if evalspec.check(...)` cannot ship a rejected model."""
+        return self.verdict == "accepted"
+
+    def __repr__(self) -> str:
+        return f"<evalspec.Result {self.verdict} {self.digest[:12]}>"
+
+    def __str__(self) -> str:
+        from io import StringIO
+
+        from evalspec.report.terminal import print_summary
+
+        print_summary(self._document, text := StringIO())
+        return text.getvalue()
+
+    def _repr_html_(self) -> str:
+        from evalspec.report.html import render_inline
+
+        return render_inline(self._document)
+
+
+def check(
+    specs: PathLike | Specs,
+    predictions: object,
+    *,
+    cutoff: float | None = None,
+    offset: float | None = None,
+    depth: int | None = None,
+    class_weights: Mapping[Any, float] | None = None,
+    labels: object = None,
+    baseline: object = None,
+    validation: object = None,
+    train: object = None,
+    reference: object = None,
+    production: object = None,
+    model: PathLike | None = None,
+    plugin: str | Iterable[str] = (),
+    json: PathLike | None = None,
+    html: PathLike | None = None,
+    pdf: PathLike | None = None,
+    templates: PathLike | None = None,
+    paper: Paper = "a4",
+) -> Result:
+    """Judge predictions against every team's spec. The keywords are the options of `evalspec check`.
+
+    `specs` is a folder, or what `load_specs` gave. Data is a path, a frame or a dict of arrays.
+    Bad input raises `InputError`.
+    """
+    sources = Sources(predictions, labels, baseline, validation, train, reference, production, model)
+    dials = {"cutoff": cutoff, "offset": offset, "depth": depth, "class_weights": class_weights}
+    targets = {name: target for name, target in {"json": json, "html": html, "pdf": pdf}.items() if target is not None}
+    result = judged(specs, sources, dials, [plugin] if isinstance(plugin, str) else plugin, targets)
+    result._write(targets, templates, paper)
+    return result
+
+
+def judged(
+    specs: PathLike | Specs,
+    sources: Sources,
+    dials: Mapping[str, object],
+    plugins: Iterable[str],
+    targets: Mapping[str, PathLike],
+    progress: Callable[[str, int, int | None], None] | None = None,
+) -> Result:
+    """The part of `check` that the command shares: all but writing the reports."""
+    load_plugins(plugins)
+    loaded = specs if isinstance(specs, Specs) else load_specs(specs)
+    paths = [*loaded.files, *(source for source in vars(sources).values() if isinstance(source, str | os.PathLike))]
+    check_targets(targets, paths)
+    return Result(evaluate(loaded, sources, dials, progress)[0], paths)
+
+
+def load_result(path: PathLike) -> Result:
+    """Open a stored result. One that was changed after it was written raises `InputError`."""
+    return Result(read_document(path), [path])

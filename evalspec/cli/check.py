@@ -1,0 +1,33 @@
+"""`evalspec check`."""
+
+from typing import Any
+
+import click
+
+from evalspec.cli import options as shared
+from evalspec.cli.showing import deliver, progress_bar
+
+
+@click.command("check")
+@click.argument("specs")
+@click.argument("predictions")
+@shared.file_options(shared.OUTPUTS)
+@shared.dial_options()
+@shared.file_options(shared.INPUTS)
+@click.option("--model", metavar="FILE", help="The model's file or folder, whose hash goes into the result.")
+@shared.plugin_option
+@shared.look_options
+def command(specs: str, predictions: str, model: str | None, plugins: tuple[str, ...], **options: Any) -> int:
+    """Judge PREDICTIONS against every team's spec in the folder SPECS.
+
+    An output's FILE may be `-`, for standard output. Exit codes: 0 accepted, 1 rejected, 2 bad input, 3 inconclusive.
+    """
+    from evalspec.api import judged
+    from evalspec.data.inputs import Sources
+
+    targets = shared.given(options, shared.OUTPUTS)
+    sources = Sources(predictions, model=model, **shared.given(options, shared.INPUTS))
+    with progress_bar() as progress:
+        result = judged(specs, sources, {name: options[name] for name in shared.DIALS}, plugins, targets, progress)
+    deliver(result, targets, options)
+    return shared.EXIT_CODES[result.verdict]

@@ -1,0 +1,51 @@
+"""`evalspec metrics`."""
+
+import shutil
+import textwrap
+
+import click
+
+from evalspec.cli.options import plugin_option
+from evalspec.errors import InputError
+from evalspec.text import fold, nearest, printable
+
+
+@click.command("metrics")
+@click.argument("name", required=False)
+@click.option("--task", type=click.Choice(["binary", "multiclass", "regression", "ranking"]), help="Only this task's.")
+@click.option("--markdown", is_flag=True, help="Print the whole reference as Markdown.")
+@plugin_option
+def command(name: str | None, task: str | None, markdown: bool, plugins: tuple[str, ...]) -> None:
+    """List the metrics that a spec can use, or explain the one called NAME."""
+    from evalspec.metrics.plugins import load_plugins
+    from evalspec.metrics.registry import CATALOGUE
+    from evalspec.report import reference
+
+    load_plugins(plugins)
+    tasks = [facts for facts in CATALOGUE.values() if task in (None, facts.name)]
+    if markdown:
+        click.echo(reference.as_markdown(tasks), nl=False)
+    elif name is None:
+        for facts in tasks:
+            click.secho(facts.name, bold=True)
+            _print_table({metric.name: reference.plainly(metric.about) for metric in facts.metrics.values()})
+        click.echo("`evalspec metrics NAME` gives one metric's range, parameters and other names.")
+    else:
+        known = [(f.name, m, spelling) for f in tasks for m in f.metrics.values() for spelling in (m.name, *m.aliases)]
+        found = [(owner, metric) for owner, metric, spelling in known if spelling == fold(name).partition("@")[0]]
+        if not found:
+            likely = nearest(name, (spelling for *_, spelling in known))
+            remedy = f"did you mean `{likely}`?" if likely else "`evalspec metrics` lists them all"
+            raise InputError(f"there is no metric called `{name}`", help=remedy)
+        for owner, metric in found:
+            click.secho(f"{metric.name} ({owner})", bold=True)
+            _print_table({"means": reference.plainly(metric.about)} | reference.facts_of(metric))
+
+
+def _print_table(rows: dict[str, str]) -> None:
+    indent = max(map(len, rows)) + 4
+    width = max(min(shutil.get_terminal_size().columns, 120), indent + 30)
+    for key, text in rows.items():
+        first = f"  {key}".ljust(indent)
+        click.echo(printable(textwrap.fill(text, width, initial_indent=first, subsequent_indent=" " * indent) or first))
+    click.echo()

@@ -1,0 +1,85 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+EXIT_CODES = {"accepted": 0, "rejected": 1, "inconclusive": 3}
+
+OUTPUTS = {
+    "json": "Write the result, from which every report can be made again.",
+    "html": "Write the report as one self-contained page.",
+    "pdf": "Write the report to sign.",
+}
+
+INPUTS = {
+    "labels": "The labels, if they are not in the predictions; joined by `id`.",
+    "baseline": "The predictions of the model in production; joined by `id`.",
+    "validation": "Rows to choose a setting on, so that the test rows can confirm it.",
+    "train": "The training rows, for audits and `versus: train`.",
+    "reference": "The rows that drift is measured from.",
+    "production": "A sample of the inputs that production has.",
+}
+
+
+def file_options(helps: Mapping[str, str]) -> Callable[[Command], Command]:
+    def add(command: Command) -> Command:
+        for name, text in reversed(list(helps.items())):
+            command = click.option(f"--{name}", metavar="FILE", help=text)(command)
+        return command
+
+    return add
+
+
+def look_options(command: Command) -> Command:
+    paper = click.Choice(["a4", "letter"], case_sensitive=False)
+    command = click.option("--paper", type=paper, default="a4", help="The PDF's page size; a4 by default.")(command)
+    folder = click.Path(exists=True, file_okay=False)
+    return click.option("--templates", type=folder, metavar="DIR", help="Your own logo and templates.")(command)
+
+
+def plugin_option(command: Command) -> Command:
+    text = "A module or .py file that defines your own metrics. May be repeated."
+    return click.option("--plugin", "plugins", multiple=True, metavar="MODULE", help=text)(command)
+
+
+def given(options: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, str]:
+    return {name: options[name] for name in names if options[name] is not None}
+
+
+class ClassWeights(click.ParamType):  # type: ignore[type-arg]
+    """`{a: 2, b: 0.5}` as in a spec or a result, or `a=2,b=0.5`."""
+
+    name = "weights"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> dict[str, float]:
+        import yaml
+
+        try:
+            if value.lstrip().startswith("{"):
+                pairs = yaml.load(value, yaml.BaseLoader).items()
+            else:
+                pairs = [pair.rsplit("=", 1) for pair in value.split(",")]
+            return {name.strip(): float(weight) for name, weight in pairs}
+        except (yaml.YAMLError, ValueError, TypeError, AttributeError):
+            self.fail(f"cannot read {value!r}; write it as 'urgent=2,other=1' or '{{urgent: 2}}'", param, ctx)
+
+
+DIALS: dict[str, tuple[Any, str]] = {
+    "cutoff": (float, "Binary: flag an item whose score is at least this."),
+    "offset": (float, "Regression: add this to every prediction."),
+    "depth": (int, "Ranking: show this many items."),
+    "class_weights": (ClassWeights(), "Multiclass: multiply the scores by these, as in 'urgent=2,other=1'."),
+}
+
+
+def dial_options(multiple: bool = False) -> Callable[[Command], Command]:
+    def add(command: Command) -> Command:
+        for name, (kind, text) in reversed(DIALS.items()):
+            command = click.option(f"--{name.replace('_', '-')}", type=kind, multiple=multiple, help=text)(command)
+        return command
+
+    return add

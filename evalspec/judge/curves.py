@@ -1,0 +1,195 @@
+"""Figures as functions of the setting. One tree of curves serves the verdict and the negotiation, so they agree.
+
+A curve answers at given settings. Along the whole dial it becomes a `Line`, in one of two ways. If it can enclose
+its values between two settings, it is evaluated only where a search needs it. Otherwise each group is swept over
+its own scores and the steps are merged in pairs, so that groups times settings is never held or computed.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import product
+from typing import Protocol
+
+import numpy as np
+
+from evalspec.data.sample import Floats, Integers
+from evalspec.metrics.dial import Dial
+from evalspec.metrics.measure import Settings
+
+Span = tuple[Floats, Floats]
+"""The least and the most that a figure can be over each stretch of settings; NaN where that is unknown."""
+
+MOST_LAZY_PARTS = 24
+SHORT_DIAL = 1024
+
+
+class Line(Protocol):
+    """A figure by position on the dial. Over a stretch of one position, `span` is exact."""
+
+    def at(self, positions: Integers) -> Floats: ...
+
+    def span(self, first: Integers, last: Integers) -> Span: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """`values[i]` holds at the positions after `ends[i - 1]` and up to `ends[i]`."""
+
+    ends: Integers
+    values: Floats
+
+    @staticmethod
+    def of(ends: Integers, values: Floats) -> "Steps":
+        alike = (values[1:] == values[:-1]) | (np.isnan(values[1:]) & np.isnan(values[:-1]))
+        kept = np.append(~alike, True)
+        return Steps(ends[kept], values[kept])
+
+    def at(self, positions: Integers) -> Floats:
+        return self.values[self.ends.searchsorted(positions)]
+
+    def span(self, first: Integers, last: Integers) -> Span:
+        start, stop = self.ends.searchsorted(first), self.ends.searchsorted(last)
+        cuts = np.column_stack((start, stop)).ravel() - start.min()
+        values = self.values[start.min() : stop.max() + 1]
+        low, high = (pick(pick.reduceat(values, cuts)[::2], self.values[stop]) for pick in (np.minimum, np.maximum))
+        return low, high
+
+
+def _merged(combine: Callable[..., Floats], parts: Sequence[Steps]) -> Steps:
+    ends = np.sort(np.concatenate([part.ends for part in parts]))
+    ends = ends[np.append(ends[1:] != ends[:-1], True)]
+    return Steps.of(ends, combine(*(part.at(ends) for part in parts)))
+
+
+class Curve(ABC):
+    encloses = False
+
+    @abstractmethod
+    def at(self, settings: Settings) -> Floats: ...
+
+    @abstractmethod
+    def span(self, first: Settings, last: Settings) -> Span:
+        """Only for a curve that `encloses`."""
+
+    @abstractmethod
+    def steps(self, dial: Dial) -> Steps: ...
+
+    def along(self, dial: Dial) -> Line:
+        return _Lazy(self, dial.settings) if self.encloses and len(dial) > SHORT_DIAL else self.steps(dial)
+
+
+@dataclass(frozen=True, eq=False)
+class _Lazy:
+    curve: Curve
+    settings: Settings
+
+    def at(self, positions: Integers) -> Floats:
+        return self.curve.at(self.settings[positions])
+
+    def span(self, first: Integers, last: Integers) -> Span:
+        return self.curve.span(self.settings[first], self.settings[last])
+
+
+@dataclass(frozen=True, eq=False)
+class Constant(Curve):
+    value: float
+    encloses = True
+
+    def at(self, settings: Settings) -> Floats:
+        return np.full(len(settings), self.value)
+
+    def span(self, first: Settings, last: Settings) -> Span:
+        return self.at(first), self.at(first)
+
+    def steps(self, dial: Dial) -> Steps:
+        return Steps(np.array([len(dial) - 1]), np.array([self.value]))
+
+
+UNDEFINED = Constant(np.nan)
+
+
+class Leaf(Curve):
+    """A function of the settings. It remembers its last answer, which several parents ask for in turn."""
+
+    def __init__(
+        self,
+        function: Callable[[Settings], Floats],
+        knots: Callable[[], Floats | None],
+        enclose: Callable[[Settings, Settings], Span] | None = None,
+    ):
+        self._function, self._knots, self._enclose = function, knots, enclose
+        self.encloses = enclose is not None
+        self._last: tuple[Settings, Floats] | None = None
+
+    def at(self, settings: Settings) -> Floats:
+        if self._last is None or self._last[0] is not settings:
+            self._last = settings, self._function(settings)
+        return self._last[1]
+
+    def span(self, first: Settings, last: Settings) -> Span:
+        assert self._enclose is not None
+        return self._enclose(first, last)
+
+    def steps(self, dial: Dial) -> Steps:
+        knots = self._knots()
+        if knots is None or len(knots) == len(dial):
+            return Steps.of(np.arange(len(dial)), self._function(dial.settings))
+        return Steps.of(dial.settings.searchsorted(knots), self._function(knots))
+
+
+class _Folded(Curve):
+    def __init__(self, operation: np.ufunc, parts: Sequence[Curve]):
+        self._operation, self._parts = operation, parts
+        self.encloses = len(parts) <= MOST_LAZY_PARTS and all(part.encloses for part in parts)
+
+    def at(self, settings: Settings) -> Floats:
+        return reduce(self._operation, (part.at(settings) for part in self._parts))
+
+    def span(self, first: Settings, last: Settings) -> Span:
+        low, high = zip(*(part.span(first, last) for part in self._parts), strict=True)
+        return reduce(self._operation, low), reduce(self._operation, high)
+
+    def steps(self, dial: Dial) -> Steps:
+        def merge(parts: Sequence[Curve]) -> Steps:
+            if len(parts) == 1:
+                return parts[0].steps(dial)
+            return _merged(self._operation, (merge(parts[: len(parts) // 2]), merge(parts[len(parts) // 2 :])))
+
+        return merge(self._parts)
+
+
+class _Combined(Curve):
+    def __init__(self, function: Callable[..., Floats], parts: Sequence[Curve], monotone: bool):
+        self._function, self._parts = function, parts
+        self.encloses = monotone and all(part.encloses for part in parts)
+
+    def at(self, settings: Settings) -> Floats:
+        return self._function(*(part.at(settings) for part in self._parts))
+
+    def span(self, first: Settings, last: Settings) -> Span:
+        corners = [self._function(*ends) for ends in product(*(part.span(first, last) for part in self._parts))]
+        return np.min(corners, axis=0), np.max(corners, axis=0)
+
+    def steps(self, dial: Dial) -> Steps:
+        return _merged(self._function, [part.steps(dial) for part in self._parts])
+
+
+def _settled(curve: Curve, parts: Sequence[Curve]) -> Curve:
+    constants = [part.value for part in parts if isinstance(part, Constant)]
+    if np.isnan(constants).any():
+        return UNDEFINED
+    return Constant(float(curve.at(np.zeros(1))[0])) if len(constants) == len(parts) else curve
+
+
+def fold(operation: np.ufunc, parts: Sequence[Curve]) -> Curve:
+    """The minimum, maximum or sum of any number of curves; undefined wherever one of them is."""
+    if len(parts) < 2:
+        return parts[0] if parts else UNDEFINED
+    return _settled(_Folded(operation, parts), parts)
+
+
+def combine(function: Callable[..., Floats], *parts: Curve, monotone: bool = True) -> Curve:
+    """A function of a few curves that is undefined wherever one of them is. `monotone`: in each, either way."""
+    return _settled(_Combined(function, parts, monotone), parts)

@@ -1,0 +1,165 @@
+"""The negotiation from start to end. It knows only which criteria are met at which settings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from evalspec.data.sample import Floats
+from evalspec.judge.case import DISPLAY_TAIL, Bench, Case
+from evalspec.judge.curves import Curve
+from evalspec.judge.figures import figure_of
+from evalspec.judge.limits import Limits
+from evalspec.metrics.dial import Dial
+from evalspec.metrics.measure import Settings
+from evalspec.metrics.task import Ask, Search
+from evalspec.negotiate import advice
+from evalspec.negotiate.conflicts import MOST_CONFLICTS, minimal_conflicts
+from evalspec.negotiate.proof import claim_of, contradict, minimal_contradictions
+from evalspec.negotiate.records import Change, Conflict, Negotiation, Preference
+from evalspec.negotiate.runs import Runs, minimisers
+from evalspec.negotiate.sweep import sweep, written
+from evalspec.negotiate.tracks import Track, together
+from evalspec.spec.models import Setting
+
+_MOST_AGREEMENTS = 20
+
+
+def negotiate(cases: Sequence[Case], setting: Setting) -> Negotiation:
+    bench = cases[0].bench
+    has_dial = bench.task.has_dial(bench.whole.sample)
+    current, costs = setting if has_dial else None, _costs(bench, cases)
+    dial = bench.task.lay_out(_search(cases, costs, setting)) if has_dial else Dial(bench.setting, True, False)
+    tracks = [Track(case, case.binding or case.limits, dial) for case in cases]
+    blocking = [track for track in tracks if track.case.binding]
+    reachable = [track for track in blocking if track.met]
+    unreachable = [advice.unreachable(track, has_dial) for track in blocking if not track.met]
+    agreed = together(reachable, dial)
+    conflicts, more = _conflicts(reachable, dial) if has_dial else _contradictions(blocking)
+    settlements = advice.settlements(reachable, dial) if conflicts and has_dial else []
+    preferences = _preferences(costs, dial) if has_dial else []
+    outcome: Literal["conflict", "out_of_reach", "agreed", "adjust"] = "adjust"
+    if conflicts or unreachable:
+        outcome = "conflict" if conflicts else "out_of_reach"
+    elif all(_holds(track.case, track.limits, bench.setting) for track in blocking):
+        outcome = "agreed"
+    recommended = advice.pick(agreed, dial)[0] if outcome == "adjust" else None
+    agreement = written(agreed, dial, _MOST_AGREEMENTS, current)
+    advised = [
+        recommended,
+        *(found.setting for found in (*settlements, *preferences, *unreachable)),
+        *(concession.setting for conflict in conflicts for concession in conflict.concessions),
+        *(end for run in agreement for end in (run.start, run.end)),
+    ]
+    return Negotiation(
+        dial=bench.task.dial if has_dial else None,
+        current=current,
+        exhaustive=dial.exhaustive,
+        outcome=outcome,
+        unreachable=tuple(unreachable),
+        agreement=agreement,
+        recommended=recommended,
+        conflicts=tuple(conflicts),
+        more_conflicts=more,
+        settlements=tuple(settlements),
+        preferences=tuple(preferences),
+        sweep=sweep(bench, tracks, costs, current, [found for found in advised if found is not None]),
+    )
+
+
+def confirm(negotiation: Negotiation, cases: Sequence[Case]) -> Negotiation:
+    """Advice that came from the validation rows, with whether it holds on the test rows, which are `cases`."""
+    bench, beyond = cases[0].bench, {found.criterion for found in negotiation.unreachable}
+
+    def holds(setting: Setting | None, changes: Sequence[Change] = ()) -> bool:
+        at = bench.setting if setting is None else bench.task.encode(bench.whole.sample, setting)
+        return all(
+            _holds(case, replace(case.binding, **{c.bound: c.new for c in changes if c.criterion == case.name}), at)
+            for case in cases
+            if case.binding and case.name not in beyond
+        )
+
+    settlements = [s.model_copy(update={"confirmed": holds(s.setting, s.changes)}) for s in negotiation.settlements]
+    confirmed = all(settlement.confirmed for settlement in settlements) if settlements else None
+    if negotiation.outcome in ("agreed", "adjust"):
+        confirmed = holds(negotiation.recommended)
+    return negotiation.model_copy(
+        update={"rows": "validation", "confirmed": confirmed, "settlements": tuple(settlements)}
+    )
+
+
+def _holds(case: Case, limits: Limits, setting: Settings) -> bool:
+    standing = case.standing(setting)
+    return bool(limits.hold(standing.floor, standing.ceiling)[0])
+
+
+def _costs(bench: Bench, cases: Sequence[Case]) -> dict[str, Curve]:
+    """Each team's cost per item, if the task has costs and the rows have what it takes."""
+    metric, sample = bench.task.metrics.get("cost"), bench.whole.sample
+    if metric is None or sample.label is None or all(output is None for output in vars(sample.model).values()):
+        return {}
+    priced = {case.team.team: case.team.costs for case in cases if case.team.costs is not None}
+    measures = {team: metric.measure(bench.whole, Ask(costs=costs)) for team, costs in priced.items()}
+    return {team: figure_of(measure, DISPLAY_TAIL, bench.setting).value for team, measure in measures.items()}
+
+
+def _search(cases: Sequence[Case], costs: Mapping[str, Curve], setting: Setting) -> Search:
+    bench = cases[0].bench
+
+    def misses(settings: Settings) -> Floats:
+        rows = []
+        for case in cases:
+            if case.binding and case.moves:
+                (floor, ceiling), limits = case.envelope(), case.binding
+                below = -np.inf if limits.min is None else limits.lowest - floor.at(settings)
+                rows.append(np.maximum(below, -np.inf if limits.max is None else ceiling.at(settings) - limits.highest))
+        return np.reshape(rows, (len(rows), len(settings)))
+
+    def cost_table(settings: Settings) -> Floats:
+        return np.reshape([curve.at(settings) for curve in costs.values()], (len(costs), len(settings)))
+
+    trained = bench.train if any(case.criterion.versus == "train" and case.moves for case in cases) else None
+    return Search([bench.whole, *([trained] if trained else [])], setting, misses, cost_table)
+
+
+def _conflicts(tracks: Sequence[Track], dial: Dial) -> tuple[list[Conflict], bool]:
+    found, more = minimal_conflicts([track.met for track in tracks], len(dial))
+    claims = {at: claim_of(tracks[at].case, tracks[at].limits) for at in set().union(*found)}
+    conflicts = []
+    for indices in found:
+        members = [tracks[at] for at in indices]
+        kind: Literal["contradiction", "needs_data", "trade_off"] = "trade_off"
+        if contradict([claims[at] for at in indices]):
+            kind = "contradiction"
+        elif together([track.on_estimates for track in members], dial):
+            kind = "needs_data"
+        names = tuple(track.name for track in members)
+        conflicts.append(Conflict(kind=kind, criteria=names, concessions=tuple(advice.concessions(members, True))))
+    return conflicts, more
+
+
+def _contradictions(tracks: Sequence[Track]) -> tuple[list[Conflict], bool]:
+    """With no dial, all that can be said of a set of criteria is whether another model could meet it."""
+    claims = [claim_of(track.case, track.limits) for track in tracks]
+    found, more = ([], False) if all(track.met for track in tracks) else minimal_contradictions(claims, MOST_CONFLICTS)
+    sets = [[tracks[at] for at in indices] for indices in found]
+    return [
+        Conflict(
+            kind="contradiction",
+            criteria=tuple(track.name for track in members),
+            concessions=tuple(advice.concessions(members, False)),
+        )
+        for members in sets
+    ], more
+
+
+def _preferences(costs: Mapping[str, Curve], dial: Dial) -> list[Preference]:
+    preferences = []
+    for team, curve in costs.items():
+        if cheapest := minimisers(curve.along(dial), Runs.all(len(dial))):
+            setting = advice.pick(cheapest, dial)[0]
+            at = dial.encode(setting)
+            prices = {other: float(theirs.at(at)[0]) for other, theirs in costs.items()}
+            preferences.append(Preference(team=team, setting=setting, costs=prices))
+    return preferences

@@ -1,0 +1,77 @@
+"""Contradictions that show in the specs alone, before there is any model."""
+
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+
+from evalspec.data.inputs import Inputs
+from evalspec.errors import Diagnostic, InputError
+from evalspec.judge.limits import own_limits, waived_limits
+from evalspec.metrics.measure import Measure
+from evalspec.metrics.registry import CATALOGUE
+from evalspec.metrics.scope import Scope
+from evalspec.metrics.task import Ask, Task
+from evalspec.negotiate.conflicts import MOST_CONFLICTS
+from evalspec.negotiate.proof import Claim, Fence, fences, minimal_contradictions
+from evalspec.spec.models import Criterion, Specs, Team
+from evalspec.text import listed
+
+_ANY_SHARES = (0.13, 0.71)
+
+
+def contradictions(specs: Specs) -> list[Diagnostic]:
+    """Each minimal set of blocking criteria that no model could meet, pointing at every member's line."""
+    claims, places = [], []
+    for team, criterion in specs.criteria():
+        limits = waived_limits(criterion, date.today()) or own_limits(criterion)
+        if criterion.severity == "block" and limits.sides():
+            claim = Claim(team, criterion, limits, CATALOGUE[specs.config.task].metrics[criterion.metric], {})
+            claims.append(replace(claim, fences=_fences(specs, claim)))
+            places.append(specs.place(team.team, "criteria", criterion.id, next(iter(limits.sides()))))
+    share = specs.config.prevalence
+    given = (
+        f" while {100 * share:.10g}% of {specs.config.words.items} are {specs.config.words.positives}" if share else ""
+    )
+    return [
+        Diagnostic(
+            f"no model can meet {listed(f'`{claims[at].name}`' for at in members)} together{given}",
+            places[members[0]],
+            "loosen one of these limits; a better model would not help",
+            related=tuple(places[at] for at in members[1:]),
+        )
+        for members in minimal_contradictions(claims, MOST_CONFLICTS)[0]
+    ]
+
+
+def _fences(specs: Specs, claim: Claim) -> dict[object, list[Fence]]:
+    """Where the share of positives is unknown, only a metric that does not depend on it has a place in the plane."""
+    task, criterion, share = CATALOGUE[specs.config.task], claim.criterion, specs.config.prevalence
+    by_row = "costs" in claim.metric.needs and claim.team.costs is not None and claim.team.costs.by_row()
+    if criterion.versus or criterion.between or criterion.mean_over or by_row or "decision" not in claim.metric.needs:
+        return {}
+    known = share is not None and not (criterion.where or criterion.weight_by)
+    measures = [_on_blank_rows(specs, task, claim.team, criterion, s) for s in (*_ANY_SHARES, share or 0.5)]
+    one, other, declared = measures
+    if one is None or other is None or declared is None or declared.shape is None:
+        return {}
+    point = np.array([0.3]), np.array([0.8])
+    unmoved = bool(np.allclose(np.divide(*one.ratio_at(*point)), np.divide(*other.ratio_at(*point)), 1e-9, 0))
+    rows, found = (tuple(sorted(criterion.where.items())), criterion.weight_by), fences(declared, claim.limits)
+    planes: dict[object, list[Fence]] = {}
+    if criterion.for_each and unmoved and criterion.small_groups != "skip":
+        planes[rows, criterion.for_each] = found
+    if (known or unmoved) and (not criterion.for_each or (declared.averages and criterion.small_groups != "skip")):
+        planes[rows, ()] = found
+    return planes
+
+
+def _on_blank_rows(specs: Specs, task: Task, team: Team, criterion: Criterion, share: float) -> Measure | None:
+    if task.plane is None:
+        return None
+    sample, columns = task.plane.blank(share), specs.config.columns.model_copy(update={"weight": None})
+    scope = Scope(sample, specs.config.model_copy(update={"prevalence": None, "columns": columns}), Inputs(sample))
+    try:
+        return task.metrics[criterion.metric].measure(scope, Ask(criterion.parameters, team.costs))
+    except InputError:  # It names the classes, which only the data can tell apart.
+        return None

@@ -1,0 +1,152 @@
+"""Proofs that no model at all could meet a set of criteria, and the regions of models that could.
+
+On given rows a model is a point in the task's plane, and most limits keep to one side of a line there. Cutting the
+unit square by each line solves that linear programme. Limits are eased a little first, so that rounding can never
+make a contradiction. What has no line is left out, which can only make a proof fail.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, starmap
+
+import numpy as np
+
+from evalspec.judge.case import Case
+from evalspec.judge.limits import Limits
+from evalspec.metrics.measure import Measure
+from evalspec.metrics.pictures import Point
+from evalspec.spec.catalogue import MetricFacts
+from evalspec.spec.models import Criterion, Team
+
+SQUARE: list[Point] = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)]
+_EASE = 1e-9
+_MOST_GROUPS = 50
+_BUDGET = 20_000
+_FIGURE_KEYS = (
+    *("parameters", "where", "for_each", "between", "gap", "reference", "mean_over"),
+    *("min_rows", "small_groups", "weight_by", "versus", "relative"),
+)
+
+
+@dataclass(frozen=True)
+class Fence:
+    """A model must have `sign * (value - limit) >= 0`."""
+
+    measure: Measure
+    limit: float
+    sign: int
+
+    def room(self, polygon: Sequence[Point]) -> list[float]:
+        """For each corner, something that is linear along a flat fence, and negative on the wrong side."""
+        numerator, denominator = self.measure.ratio_at(*np.array(polygon).T)
+        eased = self.limit - self.sign * _EASE * abs(self.limit)
+        room: list[float] = (self.sign * (numerator - eased * denominator)).tolist()
+        return room
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A criterion at the limits that bind it. `fences` are keyed by the rows in whose plane they stand."""
+
+    team: Team
+    criterion: Criterion
+    limits: Limits
+    metric: MetricFacts
+    fences: Mapping[object, list[Fence]]
+
+    @property
+    def name(self) -> str:
+        return self.team.name_of(self.criterion)
+
+
+def fences(measure: Measure, limits: Limits, shift: float = 0.0, scale: float = 1.0) -> list[Fence]:
+    """The limits on (value - shift) / scale, if they can be drawn."""
+    if measure.shape is None or not (np.isfinite(shift) and scale > 0):
+        return []
+    if not measure.ratio_at(np.array([0.4]), np.array([0.6]))[1][0] > 0:
+        return []
+    return [Fence(measure, shift + scale * limit, 1 if side == "min" else -1) for side, limit in limits.sides().items()]
+
+
+def claim_of(case: Case, limits: Limits) -> Claim:
+    criterion = case.criterion
+    planes: dict[object, list[Fence]] = {}
+    parts = [] if case.pooled or criterion.versus == "train" else case.counted[:_MOST_GROUPS]
+    for part in parts:
+        shift = 0.0 if part.other is None or part.other_setting is None else part.other.values(part.other_setting)[0]
+        if part.measure is not None:
+            planes[part.scope] = fences(part.measure, limits, shift, abs(shift) if criterion.relative else 1.0)
+    # What every group's value meets, a mean of them meets too.
+    every_group = criterion.for_each and not criterion.versus and len(case.counted) == len(case.parts)
+    if every_group and parts and parts[0].measure is not None and parts[0].measure.averages:
+        scope = case.selected.weighted_by(criterion.weight_by)
+        planes[scope] = fences(case.measure(scope), limits)
+    return Claim(case.team, criterion, limits, case.metric, planes)
+
+
+def region(limits: Sequence[Fence]) -> list[Point]:
+    """The models within every flat fence; empty if it is proved that none is within them all."""
+    polygon = SQUARE
+    for fence in limits:
+        if polygon and fence.measure.shape == "flat":
+            polygon = _cut(polygon, fence.room(polygon), 1e-14 * max(map(abs, fence.room(SQUARE))))
+    return [] if not polygon or any(_shuts_out(fence, polygon) for fence in limits) else polygon
+
+
+def _shuts_out(fence: Fence, polygon: Sequence[Point]) -> bool:
+    """Whether the metric is undefined throughout, or is bowed and falls short even at the corners, where it peaks."""
+    numerator, denominator = fence.measure.ratio_at(*np.array(polygon).T)
+    if fence.measure.shape == "flat":
+        return bool((denominator <= 1e-13 * fence.measure.ratio_at(*np.array(SQUARE).T)[1].max()).all())
+    beyond = fence.sign * (numerator - fence.limit * (1 - _EASE) * denominator) <= 0
+    return fence.sign * fence.limit > 0 and bool(beyond.all())
+
+
+def _cut(polygon: Sequence[Point], room: Sequence[float], slack: float) -> list[Point]:
+    kept: list[Point] = []
+    for at, (here, space) in enumerate(zip(polygon, room, strict=True)):
+        before, earlier = polygon[at - 1], room[at - 1]
+        if min(space, earlier) < -slack and max(space, earlier) > 0:
+            along = earlier / (earlier - space)
+            crossing = (before[0] + along * (here[0] - before[0]), before[1] + along * (here[1] - before[1]))
+            kept.append((min(max(crossing[0], 0.0), 1.0), min(max(crossing[1], 0.0), 1.0)))
+        if space >= -slack:
+            kept.append(here)
+    return kept
+
+
+def _exclude_each_other(one: Claim, other: Claim) -> bool:
+    """Whether they put limits with nothing between them on one and the same figure."""
+    if one.limits.lowest <= other.limits.highest and other.limits.lowest <= one.limits.highest:
+        return False
+    if one.criterion.metric != other.criterion.metric:
+        return False
+    same_prices = "costs" not in one.metric.needs or one.team.costs == other.team.costs
+    return same_prices and all(getattr(one.criterion, key) == getattr(other.criterion, key) for key in _FIGURE_KEYS)
+
+
+def contradict(claims: Sequence[Claim]) -> bool:
+    planes: dict[object, list[Fence]] = defaultdict(list)
+    for claim in claims:
+        for rows, found in claim.fences.items():
+            planes[rows] += found
+    return any(starmap(_exclude_each_other, combinations(claims, 2))) or not all(map(region, planes.values()))
+
+
+def minimal_contradictions(claims: Sequence[Claim], most: int) -> tuple[list[tuple[int, ...]], bool]:
+    """Smallest first, and whether there may be more. In a plane none has more than three members (Helly's theorem),
+    or four if one is bowed."""
+    possible = [index for index in range(len(claims)) if not contradict([claims[index]])]
+    found: list[tuple[int, ...]] = []
+    budget = _BUDGET
+    for size in (2, 3, 4) if contradict([claims[at] for at in possible]) else ():
+        for members in combinations(possible, size):
+            budget -= 1
+            if budget < 0 or len(found) > most:
+                return found[:most], True
+            if not any(set(smaller) <= set(members) for smaller in found) and contradict(
+                [claims[at] for at in members]
+            ):
+                found.append(members)
+    return found[:most], len(found) > most

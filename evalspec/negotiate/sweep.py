@@ -1,0 +1,130 @@
+"""The dial thinned for the reports, so that the result's size does not grow with the rows."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from evalspec.data.sample import Floats
+from evalspec.judge.case import Bench, Case
+from evalspec.judge.curves import Curve
+from evalspec.judge.verdicts import finite
+from evalspec.metrics.dial import Dial
+from evalspec.metrics.measure import Settings
+from evalspec.negotiate.proof import Fence, claim_of, region
+from evalspec.negotiate.records import Band, Plane, Region, Run, Sweep
+from evalspec.negotiate.runs import Runs
+from evalspec.negotiate.tracks import Track
+from evalspec.spec.models import Setting
+
+_STOPS_IN_EACH_PASS = 40
+_MOST_EDGES = 60
+_MOST_RUNS = 50
+
+
+def written(runs: Runs, dial: Dial, most: int, current: Setting | None) -> tuple[Run, ...]:
+    """The longest runs with their ends as people write them. One that acts as the current setting reaches it."""
+    found = []
+    for first, last in runs.longest(most) if dial.ordered else []:
+        start, end = dial.ends(first, last)
+        assert isinstance(start, int | float) and isinstance(end, int | float)
+        if isinstance(current, int | float) and dial.exhaustive and first <= dial.locate(current) <= last:
+            start, end = min(start, current), max(end, current)
+        found.append(Run(start=start, end=end))
+    return tuple(found)
+
+
+def _stops(dial: Dial, tracks: Sequence[Track], wanted: Sequence[Setting]) -> list[Setting]:
+    """The wanted settings, both sides of where criteria change status, an even spread, and a finer one nearby."""
+    size = len(dial)
+    edges = [
+        at for track in tracks for first, last in track.met.longest(2) for at in (first - 1, first, last, last + 1)
+    ]
+    edges = [at for at in dict.fromkeys(edges) if 0 < at < size - 1]
+    edges = edges[:: max(1, len(edges) // _MOST_EDGES)]
+    if not dial.ordered:
+        spread = [dial.name(at) for at in np.linspace(0, size - 1, min(size, _STOPS_IN_EACH_PASS)).astype(int)]
+        return list({repr(setting): setting for setting in (*wanted, *spread)}.values())
+    named = [*wanted, *(dial.name(at) for at in (0, *edges, size - 1))]
+    if size <= 3 * _STOPS_IN_EACH_PASS:
+        named += map(dial.name, range(size))
+    else:
+        focus = [*edges, *map(dial.locate, wanted)]
+        pad = (max(focus) - min(focus)) // 4 + 10
+        low, high = max(min(focus) - pad, 0), min(max(focus) + pad, size - 1)
+        values = np.linspace(dial.settings[0], dial.settings[size - 2], _STOPS_IN_EACH_PASS + 1)
+        by_rank = (np.linspace(*ends, _STOPS_IN_EACH_PASS + 1) for ends in ((0, size - 1), (low, high)))
+        for cuts in (*by_rank, dial.settings.searchsorted(values)):
+            ends = np.unique(cuts.astype(int)).tolist()
+            named += [dial.choose(first, last - 1)[0] for first, last in pairwise(ends)]
+    return sorted(set(named))  # type: ignore[type-var]
+
+
+def _listed(figures: Floats) -> tuple[float | None, ...]:
+    return tuple(map(finite, figures.tolist()))
+
+
+def _band(case: Case, track: Track, settings: Settings, current: Setting | None) -> Band:
+    standing = case.standing(settings)
+    return Band(
+        criterion=case.name,
+        takes_part=case.binding is not None,
+        runs=() if current is None else written(track.met, track.dial, _MOST_RUNS, current),
+        run_count=len(track.met),
+        statuses="".join(standing.status(at)[0] for at in range(len(settings))),
+        values=_listed(standing.value),
+        floor=None if case.limits.min is None else _listed(standing.floor),
+        ceiling=None if case.limits.max is None else _listed(standing.ceiling),
+    )
+
+
+def sweep(
+    bench: Bench,
+    tracks: Sequence[Track],
+    costs: Mapping[str, Curve],
+    current: Setting | None,
+    advised: Iterable[Setting],
+) -> Sweep:
+    dial = tracks[0].dial
+    stops: Sequence[Setting | None] = [None]
+    settings = bench.setting
+    if current is not None:
+        stops = named = _stops(dial, tracks, [current, *advised])
+        settings = np.concatenate([dial.encode(stop) for stop in named])
+    return Sweep(
+        ordered=dial.ordered,
+        stops=tuple(stops),
+        current=stops.index(current),
+        bands=tuple(_band(track.case, track, settings, current) for track in tracks),
+        costs={team: _listed(curve.at(settings)) for team, curve in costs.items()},
+        tallies=tuple(bench.task.tallies(bench.whole, settings)),
+        plane=_plane(bench, [track for track in tracks if track.case.binding], settings),
+    )
+
+
+def _plane(bench: Bench, tracks: Sequence[Track], settings: Settings) -> Plane | None:
+    """A region shows the limits that are straight lines on all the rows. Meeting them is necessary, not enough."""
+    if bench.task.plane is None:
+        return None
+    x, y = bench.task.plane.point(bench.whole, settings)
+    if not np.isfinite(x + y).all():
+        return None
+    flat: dict[Track, list[Fence]] = {}
+    for track in tracks:
+        found = claim_of(track.case, track.limits).fences.get(bench.whole, [])
+        flat[track] = [fence for fence in found if fence.measure.shape == "flat"]
+    regions = []
+    for team in dict.fromkeys(track.case.team.team for track in tracks):
+        own = [track for track in tracks if track.case.team.team == team]
+        regions.append(
+            Region(
+                team=team,
+                polygon=tuple(region([fence for track in own for fence in flat[track]])),
+                criteria=tuple(track.name for track in own if flat[track]),
+                left_out=tuple(track.name for track in own if not flat[track]),
+            )
+        )
+    x_axis, y_axis = bench.task.plane.axes(bench.whole.config)
+    target = region([fence for found in flat.values() for fence in found])
+    curve = tuple(zip(x.tolist(), y.tolist(), strict=True))
+    return Plane(x=x_axis, y=y_axis, curve=curve, regions=tuple(regions), target=tuple(target))

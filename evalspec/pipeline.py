@@ -1,0 +1,130 @@
+"""The one function that takes specs and predictions through every layer, to a result."""
+
+import math
+import numbers
+from collections.abc import Callable, Mapping
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING, Any
+
+from evalspec.errors import InputError, Place
+from evalspec.files import PathLike
+from evalspec.metrics.registry import CATALOGUE
+from evalspec.spec.config import check_cutoff_digits
+from evalspec.spec.load import load_folder
+from evalspec.spec.models import Setting, Specs
+from evalspec.version import __version__
+
+if TYPE_CHECKING:
+    from evalspec.data.inputs import Inputs, Sources
+    from evalspec.data.sample import Sample
+    from evalspec.judge.case import Bench
+    from evalspec.result import Document, Locations
+
+
+def load_specs(path: PathLike) -> Specs:
+    """Read and check a spec folder. Raises `InputError` with every problem in it."""
+    return load_folder(path, CATALOGUE)
+
+
+def evaluate(
+    specs: Specs,
+    sources: "Sources",
+    dials: Mapping[str, object],
+    progress: Callable[[str, int, int | None], None] | None = None,
+) -> "tuple[Document, Inputs, Bench]":
+    """`dials` holds the settings given as options, by the dial's name. The rows come back too, for `--mistakes`."""
+    from evalspec.data.inputs import Note
+    from evalspec.data.read import read_inputs
+    from evalspec.judge.case import Bench
+    from evalspec.judge.verdicts import judge_teams, open_cases, verdict_of
+    from evalspec.metrics.scope import Scope
+    from evalspec.negotiate.analysis import confirm, negotiate
+    from evalspec.result import Data, Document, StoredSpecs
+
+    task, today = CATALOGUE[specs.config.task], date.today()
+    given = _given_setting(specs, dials)
+    setting = getattr(specs.config, task.dial) if given is None else given
+    inputs = read_inputs(specs, task, sources, progress)
+    if given is not None and not task.has_dial(inputs.test):
+        message = f"`{task.dial}` was given, but these predictions are final decisions, which it cannot change"
+        raise InputError(message, specs.place("", "columns"), "leave the option out, or name scores under `columns`")
+    train = inputs.train and Scope(inputs.train, specs.config, inputs)
+
+    def bench_of(sample: "Sample") -> Bench:
+        return Bench(task, Scope(sample, specs.config, inputs), train, task.encode(sample, setting), today)
+
+    bench = bench_of(inputs.test)
+    cases = open_cases(specs, bench)
+    teams = judge_teams(specs, cases)
+    if inputs.validation is None:
+        negotiation = negotiate(cases, setting)
+    else:
+        negotiation = confirm(negotiate(open_cases(specs, bench_of(inputs.validation)), setting), cases)
+    costs = {team.team: team.costs for team in specs.teams if team.costs is not None}
+    warnings = [Note(source="predictions", text=text, warning=True) for text in task.warnings(bench.whole)]
+    document = Document(
+        format=1,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        tool=f"evalspec {__version__}",
+        digest="",
+        verdict=verdict_of(team.verdict for team in teams),
+        data=Data(
+            rows=inputs.test.rows,
+            dropped=inputs.dropped,
+            sha256=inputs.hashes["predictions"],
+            test_set=inputs.test_set,
+            inputs=dict(inputs.hashes),
+        ),
+        teams=teams,
+        negotiation=negotiation,
+        specs=StoredSpecs(config=specs.config, teams=specs.teams),
+        pictures=tuple(task.pictures(bench.whole, bench.setting, costs)),
+        notes=(*inputs.notes, *warnings),
+        locations=_locations(specs, inputs),
+    )
+    return document.sealed(), inputs, bench
+
+
+def _given_setting(specs: Specs, dials: Mapping[str, Any]) -> Setting | None:
+    config, dial = specs.config, CATALOGUE[specs.config.task].dial
+    for name, value in dials.items():
+        if value is not None and name != dial:
+            raise InputError(f"a {config.task} task has no `{name}`", _option(name), f"its dial is `{dial}`")
+    if (value := dials.get(dial)) is None:
+        return None
+    kind = type(getattr(config, dial))
+    if kind is dict:
+        if isinstance(value, Mapping) and all(_is_number(weight) and weight >= 0 for weight in value.values()):
+            return {str(name): float(weight) for name, weight in value.items()}
+        raise InputError(f"`{dial}` must give classes weights of 0 or more", _option(dial), "write `{class: 2}`")
+    if not _is_number(value) or (kind is int and (value < 1 or value % 1)):
+        wanted = "a whole number of 1 or more" if kind is int else "a finite number"
+        raise InputError(f"`{dial}` is {value!r}", _option(dial), f"give {wanted}")
+    if dial == "cutoff":
+        check_cutoff_digits(value, config, _option(dial))
+    return int(value) if kind is int else float(value)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _option(name: str) -> Place:
+    return Place(f"--{name.replace('_', '-')}")
+
+
+def _locations(specs: Specs, inputs: "Inputs") -> "Locations":
+    from evalspec.result import Location, Locations
+
+    def at(*path: str) -> Location:
+        place = specs.place(*path)
+        return Location(file=place.file, line=place.line)
+
+    return Locations(
+        inputs=dict(inputs.names),
+        teams={team.team: at(team.team) for team in specs.teams},
+        criteria={team.name_of(c): at(team.team, "criteria", c.id) for team, c in specs.criteria()},
+        warnings=tuple(
+            f"{found.message} ({found.place})" if found.place else found.message for found in specs.warnings
+        ),
+    )
