@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from evalspec.judge.records import Finding, Slice, TeamResult
+from evalspec.judge.records import Slice, TeamResult
 from evalspec.report.charts.gauge import Gauge, Timeline, gauge, scale_for, timeline
 from evalspec.report.numbers import counted, exact, in_full
 from evalspec.report.story import Story, standing
@@ -90,7 +90,7 @@ def _evidence(wording: Wording, document: Document, room: int) -> Evidence:
     return Evidence(
         wording,
         wording.has(),
-        _range(result, wording, own=False),
+        wording.likely(result),
         gauge(wording, result),
         tuple(marks),
         tuple(_remarks(wording, document)),
@@ -113,17 +113,9 @@ def _margin(part: Slice, wording: Wording) -> float:
 
 def _group(part: Slice, wording: Wording, drawn: Gauge | None) -> Group:
     own = bool(wording.spec.between)
-    value, likely = wording.figure(part.value, own), _range(part, wording, own)
+    value, likely = wording.figure(part.value, own), wording.likely(part, own)
     remark = "" if part.status == "skipped" else part.reason or ""
     return Group(group_name(part.group), f"{part.rows:,}", value, likely, part.status, remark, part.by_luck, drawn)
-
-
-def _range(finding: Finding, wording: Wording, own: bool) -> str:
-    if finding.interval is None or finding.value is None:
-        return ""
-    low, high = (wording.figure(end, own) for end in finding.interval)
-    number, _, unit = low.partition(" ")
-    return f"{number if unit and high.endswith(unit) else low} to {high}"
 
 
 def _remarks(wording: Wording, document: Document) -> Iterator[str]:

@@ -1,15 +1,16 @@
 """What a result means, in the order in which an executive needs it. Every format tells this one story."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import TypeVar
 
 from evalspec.judge.records import TeamResult, Verdict
 from evalspec.negotiate.records import Concession, Conflict, Unreachable
 from evalspec.report.dial import Dial, dial_of
 from evalspec.report.numbers import counted
-from evalspec.report.ways_out import Way, cautions, lacks_data, ways_out
-from evalspec.report.wording import Wording, sentence, wordings
+from evalspec.report.ways_out import Term, Way, cautions, lacks_data, ways_out
+from evalspec.report.wording import Wording, in_turn, sentence, wordings
 from evalspec.result import Document
 from evalspec.text import listed
 
@@ -24,6 +25,10 @@ class Demand:
     wording: Wording
     needs: str
 
+    @property
+    def team(self) -> str:
+        return self.wording.team.team
+
 
 @dataclass(frozen=True)
 class Clash:
@@ -37,6 +42,11 @@ class Clash:
     explanation: str
     demands: tuple[Demand, ...]
     concessions: tuple[str, ...]
+
+    @property
+    def title(self) -> str:
+        teams = f"for {self.teams.partition(' ')[2]}" if self.kind == _KINDS["needs_data"] else self.teams
+        return f"{self.kind} {teams}"
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,9 @@ class Story:
     cautions: tuple[str, ...]
 
 
+Listed = TypeVar("Listed", Demand, Term)
+
+
 def tell(document: Document) -> Story:
     words, dial, negotiation = wordings(document), dial_of(document), document.negotiation
     needs = {band.criterion: dial.needs(band) for band in negotiation.sweep.bands}
@@ -73,6 +86,8 @@ def tell(document: Document) -> Story:
         for name, wording in words.items()
         if (wording.blocks or name in unreachable) and name not in in_conflict and not wording.result.audit
     ]
+    if negotiation.more_conflicts:  # The others may well be in the conflicts that are not listed.
+        obstacles = [demand for demand in obstacles if demand.wording.name in unreachable]
     audits = [wording for wording in words.values() if wording.result.audit]
     setting = "" if negotiation.current is None else f", at {dial.at(negotiation.current)}"
     conflicts = tuple(_clash(conflict, words, needs, dial) for conflict in negotiation.conflicts)
@@ -90,6 +105,11 @@ def tell(document: Document) -> Story:
         ways=ways,
         cautions=(*cautions(document, ways, dial), *_doubts(document, words, dial)),
     )
+
+
+def foremost(items: Sequence[Listed], most: int) -> list[Listed]:
+    """The demands or terms to show where there is no room for all."""
+    return in_turn(items, most, lambda item: item.team)
 
 
 def standing(team: TeamResult) -> str:
@@ -116,16 +136,14 @@ def _headline(document: Document, words: Mapping[str, Wording], dial: Dial) -> t
         lead = "Until the data is mended, the other figures here may say nothing about how the model will really do."
         failed = any(wording.result.audit and wording.result.status == "failed" for wording in blocking)
         return ("The data failed a check" if failed else "A check of the data could not be decided"), lead
-    if document.verdict == "inconclusive":
-        lead = (
-            "Nothing that blocks has clearly failed, but not everything is shown to be met, so this is no acceptance."
-        )
-        return "The test data is not enough to decide", lead
     if negotiation.conflicts:
         return _conflict(document, words, dial)
-    teams = [team.team for team in document.teams if team.verdict == "rejected"]
     if negotiation.outcome == "adjust" and negotiation.confirmed is not False:
-        return f"Another {dial.noun} would satisfy every team", f"The model needs no retraining. {dial.about}"
+        return f"Another {dial.noun} would satisfy every team", f"No retraining is needed. {dial.about}"
+    if document.verdict == "inconclusive":
+        lead = "Nothing has clearly failed, but not everything is shown to be met, so the model is not accepted."
+        return "The test data is not enough to decide", lead
+    teams = [team.team for team in document.teams if team.verdict == "rejected"]
     headline = f"The model falls short of what {listed(teams, _MOST_NAMED)} {'needs' if len(teams) == 1 else 'need'}"
     if negotiation.dial is None:
         return headline, "The predictions are final decisions with no scores, so there is no setting to adjust."
@@ -159,7 +177,7 @@ def _conflict(document: Document, words: Mapping[str, Wording], dial: Dial) -> t
     if contradictions:
         return f"{claim} by any model", f"The limits contradict each other, so no better model can help. {dial.about}"
     if all(conflict.kind == "needs_data" for conflict in conflicts):
-        return f"{claim} on this little test data", dial.about
+        return f"The test data is too small to satisfy {who}", dial.about
     if not document.negotiation.exhaustive:
         return f"No {dial.noun} was found that satisfies {who}", dial.about
     return f"{claim} by this model", dial.about

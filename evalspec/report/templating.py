@@ -13,6 +13,7 @@ from markupsafe import Markup
 from evalspec.errors import InputError, Place
 from evalspec.files import shipped
 from evalspec.report.numbers import counted, in_full
+from evalspec.report.story import foremost
 from evalspec.report.wording import STATUSES, capital, sentence
 from evalspec.text import listed, printable
 
@@ -37,7 +38,9 @@ def render(name: str, context: Mapping[str, object], templates: Path | None = No
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(capital=capital, sentence=sentence, listed=listed, counted=counted, in_full=in_full)
+    environment.filters.update(
+        capital=capital, sentence=sentence, listed=listed, counted=counted, in_full=in_full, foremost=foremost
+    )
     environment.globals.update(STATUSES=STATUSES)
     try:
         page = environment.get_template(name).render(**context, logo=_logo(templates))

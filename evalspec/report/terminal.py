@@ -10,7 +10,8 @@ from rich.console import Console
 from rich.text import Text
 
 from evalspec.report import stakes
-from evalspec.report.story import Demand, Story, standing, tell
+from evalspec.report.numbers import counted
+from evalspec.report.story import Demand, Story, foremost, standing, tell
 from evalspec.report.ways_out import NO_ROOM
 from evalspec.report.wording import STATUSES, Wording, capital, sentence
 from evalspec.result import Document
@@ -27,6 +28,7 @@ _COLOURS = {
 _WIDEST = 120
 _WIDEST_NAME = 28
 _MOST_CLASHES = 5
+_MOST_LINES = 8
 
 
 def print_summary(document: Document, file: TextIO | None = None) -> None:
@@ -51,7 +53,7 @@ class _Summary:
         yield from self._section("Checks of the data that did not pass", self._paragraphs(story.audits))
         yield from self._section("Waivers", self._paragraphs(story.waivers))
         for clash in story.clashes[:_MOST_CLASHES]:
-            yield from self._section(f"{clash.kind} {clash.teams}. {clash.explanation}", self._demands(clash.demands))
+            yield from self._section(f"{clash.title}. {clash.explanation}", self._demands(clash.demands))
         if len(story.clashes) > _MOST_CLASHES:
             yield Text(f"\n  The report has {len(story.clashes) - _MOST_CLASHES} more groups of teams in conflict.")
         yield from self._section("Also in the way" if story.clashes else "In the way", self._demands(story.obstacles))
@@ -79,7 +81,8 @@ class _Summary:
         for text in texts:
             yield from self._wrapped(Text("  "), text, style)
 
-    def _demands(self, demands: Sequence[Demand]) -> Iterator[Text]:
+    def _demands(self, everyone: Sequence[Demand]) -> Iterator[Text]:
+        demands = foremost(everyone, _MOST_LINES)
         teams = _padded([demand.wording.team.team for demand in demands], _WIDEST_NAME)
         wants = _padded([f"wants {demand.wording.wants()}" for demand in demands], self.width)
         rows = list(zip(teams, wants, (_one_line(demand.needs) for demand in demands), strict=True))
@@ -90,17 +93,21 @@ class _Summary:
             else:
                 yield from self._wrapped(Text(f"  {team}"), wanted)
                 yield from self._wrapped(Text(" " * (cell_len(team) + 2)), needs) if needs else ()
+        if len(everyone) > len(demands):
+            yield Text(f"  and {len(everyone) - len(demands)} more", "dim")
 
     def _ways(self) -> Iterator[Text]:
         kinds = (stakes.mistakes(self.document), stakes.costs(self.document))
         for way in self.story.ways:
             number = Text(f"  {way.number}. ")
             indent = Text(" " * len(number))
-            named = way.setting is None or (way.kind == "setting" and not isinstance(way.setting, dict))
+            named = way.kind == "setting" and not isinstance(way.setting, dict)
             setting = "" if named or way.setting is None else f", at {self.story.dial.at(way.setting)}"
             yield from self._wrapped(number, way.title + setting, "bold")
-            for term in way.terms:
+            for term in foremost(way.terms, _MOST_LINES):
                 yield from self._wrapped(indent, term.text + " *" * term.by_luck)
+            if (rest := len(way.terms) - _MOST_LINES) > 0:
+                yield from self._wrapped(indent, f"{counted(rest, 'more limit')} must change too: see the report.")
             if way.warning:
                 yield from self._wrapped(indent, way.warning, "yellow")
             for effect in filter(None, (stakes.effect(kind, way.stop) for kind in kinds)):
@@ -135,7 +142,9 @@ class _Summary:
 def _finding(wording: Wording) -> str:
     result = wording.result
     remarks = [result.reason] if result.reason and result.status != "met" else []
-    remarks += filter(None, [wording.sides()])
+    if wording.spec.confidence and (likely := wording.likely(result)):
+        remarks.insert(0, f"likely {likely}")
+    remarks += filter(None, [wording.detail()])
     remarks += ["only a warning"] * (result.severity == "warn" and result.status != "met")
     remarks += ["could be luck"] * (result.by_luck and result.status == "met")
     return f"wants {wording.wants()}; has {wording.has()}" + "".join(f"; {remark}" for remark in remarks)

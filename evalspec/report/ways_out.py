@@ -6,8 +6,8 @@ from typing import Literal
 
 from evalspec.negotiate.records import Change, Settlement, Unreachable
 from evalspec.report.dial import Dial, stop_of
-from evalspec.report.numbers import in_full
-from evalspec.report.wording import Wording, capital
+from evalspec.report.numbers import in_full, meets
+from evalspec.report.wording import Wording, capital, in_turn
 from evalspec.result import Document
 from evalspec.spec.models import Setting
 from evalspec.text import listed
@@ -24,6 +24,7 @@ class Term:
     by_luck: bool = False
     name: str = ""
     edit: str = ""
+    team: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ def ways_out(document: Document, words: Mapping[str, Wording], dial: Dial) -> tu
     ways = [
         *_mend_the_data(words),
         *_move_the_dial(document, dial),
-        *_settlements(document, words),
         *_more_data(document, words),
+        *_settlements(document, words),
         *_better_model(document, words, dial),
         *_change_a_limit(document, words),
     ]
@@ -63,7 +64,7 @@ def ways_out(document: Document, words: Mapping[str, Wording], dial: Dial) -> tu
 def cautions(document: Document, ways: Iterable[Way], dial: Dial) -> Iterator[str]:
     """What a reader must know before following advice about the dial."""
     negotiation = document.negotiation
-    if not any(way.setting is not None for way in ways):
+    if not any(way.kind in ("setting", "settlement") for way in ways):
         if negotiation.conflicts and negotiation.dial and document.verdict != "accepted":
             yield f"{capital(dial.none('ends the conflict'))}, even if every negotiable limit gives way."
         return
@@ -98,13 +99,22 @@ def _mend_the_data(words: Mapping[str, Wording]) -> Iterator[Way]:
 
 def _move_the_dial(document: Document, dial: Dial) -> Iterator[Way]:
     negotiation, setting = document.negotiation, document.negotiation.recommended
-    if setting is None or setting == negotiation.current:
+    ranges = capital(dial.ranges(negotiation.agreement, len(negotiation.agreement))) if negotiation.agreement else ""
+    if setting is None:
+        now = negotiation.current
+        if (
+            ranges
+            and isinstance(now, int | float)
+            and not any(run.start <= now <= run.end for run in negotiation.agreement)
+        ):
+            yield Way(
+                "setting", f"Change the {dial.noun}", (Term(f"{ranges} meets the criteria that are within reach."),)
+            )
         return
-    text = "No team gives anything up, and the model stays as it is."
-    if negotiation.unreachable:
-        text = "This meets every criterion that is within reach."
-    if negotiation.agreement:
-        text += f" {capital(dial.ranges(negotiation.agreement, len(negotiation.agreement)))} will do."
+    if setting == negotiation.current:
+        return
+    text = "This meets the criteria that are within reach." if negotiation.unreachable else "No limit has to change."
+    text += f" {ranges} will do." if ranges else ""
     title = f"Change the {dial.noun}" + ("" if isinstance(setting, dict) else f" to {in_full(setting)}")
     stop = stop_of(negotiation.sweep, setting)
     yield Way("setting", title, (Term(text),), setting, stop, negotiation.confirmed, _pointless(document, stop))
@@ -140,14 +150,15 @@ def _term(change: Change, wording: Wording, named: bool) -> Term:
         edit += " (in its waiver)"
     elif wording.spec.better_by is not None or wording.spec.no_worse_than is not None:
         edit += f" (in place of {'no_worse_than' if wording.spec.better_by is None else 'better_by'})"
-    return Term(text, change.by_luck, wording.name, edit)
+    return Term(text, change.by_luck, wording.name, edit, wording.team.team)
 
 
 def _more_data(document: Document, words: Mapping[str, Wording]) -> Iterator[Way]:
     negotiation = document.negotiation
-    names = [item.criterion for item in negotiation.unreachable if lacks_data(item, words[item.criterion])]
-    names += [name for conflict in negotiation.conflicts if conflict.kind == "needs_data" for name in conflict.criteria]
-    if document.verdict == "inconclusive":
+    hopes = [item.criterion for item in negotiation.unreachable if lacks_data(item, words[item.criterion])]
+    hopes += [name for conflict in negotiation.conflicts if conflict.kind == "needs_data" for name in conflict.criteria]
+    names = list(hopes)
+    if document.verdict == "inconclusive" and not negotiation.conflicts:
         names += [name for name, wording in words.items() if wording.blocks]
     wanting = [words[name] for name in dict.fromkeys(names) if not words[name].result.audit]
     wanting = [wording for wording in wanting if wording.spec.confidence or wording.result.status == "inconclusive"]
@@ -157,8 +168,10 @@ def _more_data(document: Document, words: Mapping[str, Wording]) -> Iterator[Way
     for wording in wanting[:_MOST_NAMED]:
         if needed := wording.result.rows_needed:
             text = f"About {needed:,} rows like these, instead of {document.data.rows:,}, would settle {wording.name}."
-        elif wording.spec.confidence and wording.result.value is not None:
-            text = f"More rows would narrow the doubt about {wording.name}."
+        elif wording.spec.confidence and (value := wording.result.value) is not None:
+            text = f"More rows would narrow the doubt about {wording.name}"
+            hopeful = wording.name in hopes or all(meets(value, limit) for limit in wording.limits)
+            text += "." if hopeful else ", but so far its result is on the wrong side of the limit."
         else:
             text = f"{wording.name} needs rows on which it can be judged."
         terms.append(Term(text))
@@ -176,10 +189,12 @@ def _better_model(document: Document, words: Mapping[str, Wording], dial: Dial) 
     goals = [words[name] for name in dict.fromkeys(names) if not words[name].result.audit]
     if not goals:
         return
-    demands = [wording.wants() for wording in goals[:_MOST_NAMED]]
-    count = {1: "this", 2: "both of these"}.get(len(goals), "all of these")
-    together = f" at one {dial.noun}" if len(goals) > 1 and negotiation.dial else ""
-    terms = (Term(f"A better model must meet {count}{together}: {'; '.join(demands)}."), *_the_rest(goals))
+    demands = [wording.wants() for wording in in_turn(goals, _MOST_NAMED, lambda goal: goal.team.team)]
+    together = f" at one {dial.noun}" if negotiation.dial else ""
+    text = f"A better model must meet {'both' if len(goals) == 2 else 'all'} of these{together}: {'; '.join(demands)}."
+    if len(goals) == 1:
+        text = f"A better model must reach {demands[0]}" + (", and still meet the rest." if len(words) > 1 else ".")
+    terms = (Term(text), *_the_rest(goals))
     yield Way("model", "Build a better model", terms)
 
 

@@ -1,13 +1,18 @@
 """A criterion in plain words: what it asks for, and its figures in the units that its team wrote."""
 
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
-from evalspec.judge.records import CriterionResult
+from evalspec.judge.records import CriterionResult, Finding
 from evalspec.report import numbers
 from evalspec.report.numbers import Limit
 from evalspec.result import Document
 from evalspec.spec.models import DAYS, Criterion, Filter, Period, Side, Team
 from evalspec.text import fold, listed
+
+Item = TypeVar("Item")
 
 STATUSES = {
     "met": "met",
@@ -99,6 +104,21 @@ class Wording:
             worst = (part for part in self.result.slices if part.value == self.result.value)
             return figure + next((f" ({group_name(part.group)})" for part in worst if part.status != "skipped"), "")
         return f"a gap of {figure}" if self.spec.between and self.spec.gap == "difference" else figure
+
+    def likely(self, finding: Finding, own: bool = False) -> str:
+        """The interval, with its unit said once: "430 to 537 a month"."""
+        if finding.interval is None or finding.value is None:
+            return ""
+        low, high = (self.figure(end, own) for end in finding.interval)
+        number, _, unit = low.partition(" ")
+        return f"{number if unit and high.endswith(unit) else low} to {high}"
+
+    def detail(self) -> str:
+        """What one figure leaves unsaid: the sides of a gap, or when the trouble began."""
+        failed = [part for part in self.result.slices if part.status == "failed"]
+        if self.result.over_time and failed:
+            return f"first missed in {group_name(failed[0].group)}"
+        return f"now {sides}" if (sides := self.sides()) else ""
 
     def sides(self) -> str:
         """The two figures whose gap or difference is the value: "44.8% for A, 14.8% for B"."""
@@ -196,6 +216,16 @@ class Wording:
 def wordings(document: Document) -> dict[str, Wording]:
     """Every criterion, by its full name."""
     return {team.name_of(spec): Wording(team, spec, result) for team, spec, result in document.criteria()}
+
+
+def in_turn(items: Sequence[Item], most: int, team_of: Callable[[Item], str]) -> list[Item]:
+    """At most that many, in their order. The teams take turns, so that one with many criteria hides no other."""
+    seen: Counter[str] = Counter()
+    turns = []
+    for index, item in enumerate(items):
+        turns.append((seen[team_of(item)], index))
+        seen[team_of(item)] += 1
+    return [items[index] for index in sorted(index for _, index in sorted(turns)[:most])]
 
 
 def group_name(group: dict[str, str]) -> str:

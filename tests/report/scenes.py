@@ -8,6 +8,7 @@ import numpy as np
 import yaml
 
 import evalspec
+from evalspec.metrics.pictures import Axis, Density, Histogram, Line, Lines, Matrix, Table
 
 CONFIG = {
     "format": 1,
@@ -61,21 +62,77 @@ def two(product, executive):
     }
 
 
+def as_an_audit(document):
+    """The first criterion, marked as a check of the data."""
+    team = document.teams[0]
+    audit = team.criteria[0].model_copy(update={"audit": True})
+    first = team.model_copy(update={"criteria": (audit, *team.criteria[1:])})
+    return document.model_copy(update={"teams": (first, *document.teams[1:])})
+
+
+def confusion(classes):
+    random = np.random.default_rng(classes)
+    names = tuple(f"department {number}" for number in range(classes))
+    counts = random.poisson(0.3, (classes, classes)) ** 3 + 40 * np.eye(classes)
+    cells = tuple((int(row), int(column), counts[row, column]) for row, column in zip(*counts.nonzero(), strict=True))
+    return Matrix(title=f"{classes} classes", caption="Truth by answer.", labels=names, predicted=names, cells=cells)
+
+
+def pictures():
+    words = {"title": "A picture", "caption": "What it shows."}
+    units, share = Axis(label="units sold"), Axis(label="share", unit="share")
+    falling = Line(label="precision", points=tuple((depth, 0.9 / depth**0.4) for depth in range(1, 31)))
+    rising = Line(label="recall", points=tuple((depth, 1 - 0.9**depth) for depth in range(1, 31)))
+    edges = tuple(range(0, 22000, 2000))
+    return (
+        confusion(5),
+        confusion(100),
+        Lines(**words, x=Axis(label="depth"), y=share, lines=(falling, rising), mark=10),
+        Histogram(**words, x=units, edges=(-20, -10, 0, 10, 20), shares=(0.1, 0.5, 0.3, 0.1), mark=0),
+        Density(**words, x=units, y=units, edges=edges, cells=((0, 0, 90), (3, 4, 20), (9, 8, 1))),
+        Table(**words, columns=(Axis(label="class"), share), rows=(("billing", 0.25), ("returns", None))),
+    )
+
+
+def without_order(document):
+    """The same negotiation, as if its settings were class weights that a search had tried."""
+    negotiation, sweep = document.negotiation, document.negotiation.sweep
+
+    def weights(setting):
+        return {"billing": setting, "returns": 1.0}
+
+    bands = tuple(band.model_copy(update={"runs": ()}) for band in sweep.bands)
+    changed = {"ordered": False, "stops": tuple(map(weights, sweep.stops)), "bands": bands, "plane": None}
+    update = {
+        "dial": "class_weights",
+        "exhaustive": False,
+        "current": weights(negotiation.current),
+        "sweep": sweep.model_copy(update=changed),
+        "conflicts": tuple(item.model_copy(update={"concessions": ()}) for item in negotiation.conflicts),
+    }
+    for key in ("settlements", "preferences"):
+        items = getattr(negotiation, key)
+        update[key] = tuple(item.model_copy(update={"setting": weights(item.setting)}) for item in items)
+    return document.model_copy(update={"negotiation": negotiation.model_copy(update=update)})
+
+
 SCENES = {
+    "weights": lambda: without_order(scene("conflict")),
     "conflict": lambda: judged(two([catch(0.9)], [scrap(0.02)])),
     "adjust": lambda: judged(two([catch(0.75)], [scrap(0.12)])),
-    "agreed": lambda: judged(two([catch(0.6)], [scrap(0.05)])),
+    "agreed": lambda: judged(two([catch(0.5)], [scrap(0.05)])),
     "out_of_reach": lambda: judged(two([catch(0.75), {"id": "auc", "metric": "roc_auc", "min": 0.99}], [scrap(0.12)])),
     "hard": lambda: judged(two([catch(0.9)], [scrap(0.05)]), **HARD),
     "contradiction": lambda: judged(two([catch(0.9)], [{"id": "few", "metric": "flag_rate", "max": 0.05}])),
     "inconclusive": lambda: judged(two([catch(0.6, confidence=0.99)], [scrap(0.5), catch(0.1, where={"plant": "x"})])),
     "needs_data": lambda: judged(
-        two([catch(0.78, confidence=0.99)], [scrap(0.08, confidence=0.99)]), rows(1500), cutoff=0.4
+        two([catch(0.72, confidence=0.99)], [scrap(0.06, confidence=0.99)]), rows(1500), cutoff=0.4
     ),
     "waived": lambda: judged(
         two([catch(0.9, waiver={"until": FAR_OFF, "reason": "A new camera is on order.", "min": 0.5})], [scrap(0.05)])
     ),
-    "audit": lambda: judged(two([catch(0.5)], [scrap(0.05), {"id": "enough", "metric": "rows", "min": 10_000}])),
+    "audit": lambda: as_an_audit(judged(two([catch(0.5)], [{"id": "leak", "metric": "roc_auc", "max": 0.9}]))),
+    "every_picture": lambda: scene("agreed").model_copy(update={"pictures": pictures()}),
     "over_time": lambda: judged(
         two([catch(0.55, for_each="month")], [scrap(0.03, for_each="plant"), scrap(0.02, id="gap", between="plant")]),
         groups={"month": {"column": "day", "period": "month"}},

@@ -10,7 +10,7 @@ from evalspec.report.charts.scales import Scale, Tick, around
 from evalspec.report.dial import widest
 from evalspec.report.numbers import in_full
 from evalspec.report.story import Story
-from evalspec.report.wording import Wording
+from evalspec.report.wording import Wording, in_turn
 
 _MOST_ROWS = 24
 _THINNEST = 0.5
@@ -106,6 +106,9 @@ def _chosen(story: Story) -> tuple[list[Band], int]:
     shown = shown or judged
     issue = at_issue(story)
     ranked = sorted(shown, key=lambda band: (band.criterion not in issue, not band.takes_part, len(_met(band))))
+    if sum(band.criterion in issue for band in ranked) >= _MOST_ROWS:
+        ranked = [band for band in ranked if band.criterion in issue]
+        ranked = in_turn(ranked, _MOST_ROWS, lambda band: story.words[band.criterion].team.team)
     kept = {band.criterion for band in ranked[:_MOST_ROWS]}
     return [band for band in shown if band.criterion in kept], len(judged) - len(kept)
 

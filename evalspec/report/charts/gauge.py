@@ -43,11 +43,13 @@ class Timeline:
     first_failure: Tick | None
 
 
-def scale_for(findings: Sequence[Finding], limits: Sequence[Limit], start: float = 0, end: float = 100) -> Scale:
+def scale_for(
+    findings: Sequence[Finding], limits: Sequence[Limit], start: float = 0, end: float = 100, margin: float = 0.25
+) -> Scale:
     values = [bound for _, bound in limits]
     for finding in findings:
         values += [finding.value, *(finding.interval or ())] if finding.value is not None else []
-    return Scale(*around(values or [0], 0.25), start, end)
+    return Scale(*around(values or [0], margin), start, end)
 
 
 def gauge(wording: Wording, finding: Finding, scale: Scale | None = None, limits: bool = True) -> Gauge:
@@ -59,7 +61,7 @@ def gauge(wording: Wording, finding: Finding, scale: Scale | None = None, limits
 
 
 def timeline(wording: Wording, periods: Sequence[Slice]) -> Timeline:
-    upward = scale_for(periods, wording.limits, 150, 22)
+    upward = scale_for(periods, wording.limits, 150, 22, margin=0.12)
     across = Scale(-0.5, len(periods) - 0.5, 12, 99)
     moments = tuple(
         Moment(across(index), *_placed(part, upward), part.status, f"{name}: {wording.figure(part.value)}")

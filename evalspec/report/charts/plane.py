@@ -11,7 +11,7 @@ from evalspec.report.charts.bands import at_issue
 from evalspec.report.charts.scales import Frame, around, fitted, frame, text_width
 from evalspec.report.story import Story
 
-_SIZE = (440, 340)
+_SIZE = (440, 310)
 _MOST_REGIONS = 6
 _EDGE = 1e-9
 
@@ -73,12 +73,14 @@ def plane_chart(story: Story) -> PlaneChart | None:
     drawing = frame((plane.x, plane.y), view[:2], view[2:], _SIZE)
     tags = _Tags(drawing, [drawing(point) for point in marked.values()])
     for label, point in marked.items():
-        tags.add("now" if label == "now" else "way", label, [drawing(point)], 20)
+        tags.add("now" if label == "now" else "way", label, [drawing(point)], on_top=False)
     left_out = [name for region in plane.regions for name in region.left_out]
     unshown = tuple(name for name in left_out if name in issue)
     target = _clipped(plane.target, view)
     if target:
-        tags.add("target", "within these lines" if unshown else "all accept", [drawing(_centre(target))], 0)
+        text = "within these lines" if unshown else "all accept"
+        width, height = (max(side) - min(side) for side in zip(*map(drawing, target), strict=True))
+        tags.add("target", text, [drawing(_centre(target))], on_top=width > text_width(text) + 30 and height > 30)
     areas = []
     for index, region in enumerate(regions):
         inside = _clipped(region.polygon, view)
@@ -88,7 +90,7 @@ def plane_chart(story: Story) -> PlaneChart | None:
             # Labels go towards the far end of their line, to leave the target clear.
             b, a = sorted((a, b), key=lambda end: math.dist(drawing(end), drawing((0, 1))), reverse=True)
             spots = [drawing(_between(a, b, share)) for share in (0.85, 0.7, 0.55, 0.95, 0.4, 0.25, 0.1)]
-            tags.add(index, fitted(region.team, 110), spots, 0)
+            tags.add(index, fitted(region.team, 110), spots, on_top=True)
         lines = tuple(drawing.points(edge) for edge in edges)
         areas.append(Area(region.team, drawing.points(inside), lines, region.criteria, not region.polygon))
     drawn = {region.team for region in regions}
@@ -161,9 +163,9 @@ class _Tags:
         self.taken = [(dot, 8.0) for dot in dots]
         self.placed: list[Tag] = []
 
-    def add(self, kind: str | int, text: str, spots: list[Point], distance: float) -> None:
+    def add(self, kind: str | int, text: str, spots: list[Point], on_top: bool) -> None:
         width = 18 if kind == "way" else round(text_width(text) + 12)
-        places = [(spot, self._inside(spot, width)) for spot in spots if not distance]
+        places = [(spot, self._inside(spot, width)) for spot in spots if on_top]
         x, y = spots[0]
         for radius in range(22, 150, 14):
             for turn in (1, 0, 2, 5, 7, 3, 4, 6):
