@@ -135,8 +135,10 @@ def _doubt_waiver(section: Section[written.Criterion], waiver: Waiver, low: floa
     for side, other, own, limit, sign in (("min", "max", waiver.min, low, 1), ("max", "min", waiver.max, high, -1)):
         if own is None or (low is None and high is None):
             continue
-        if limit is None and getattr(waiver, other) is None:
-            section.warn(("waiver", side), f"sets no bound on how far `{other}` is missed", f"did you mean `{other}`?")
-        elif limit is not None and sign * own >= sign * limit:
+        if limit is None:
+            section.warn(
+                ("waiver", side), f"waives nothing, as the criterion has no `{side}`", f"did you mean `{other}`?"
+            )
+        elif sign * own >= sign * limit:
             remedy = f"write a limit looser than the criterion's, which is {figure(limit)}"
             section.warn(("waiver", side), "waives nothing on that side", remedy)

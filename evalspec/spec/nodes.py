@@ -1,5 +1,6 @@
 """YAML as a tree of text with positions. Nothing is typed here, so `NO`, `010` and `1.10` stay as they were written."""
 
+import contextlib
 import itertools
 import re
 import unicodedata
@@ -57,6 +58,7 @@ class Node:
 def parse(source: Source, problems: list[Diagnostic]) -> Node:
     """The file's one document. A fault that leaves the rest readable goes to `problems`; any other is raised."""
     loader = None
+    _refuse_at_once(source)
     try:
         loader = yaml.BaseLoader(tidy(source.text))
         return _Builder(loader, source, problems).document()
@@ -67,6 +69,26 @@ def parse(source: Source, problems: list[Diagnostic]) -> Node:
     except (ValueError, OverflowError):  # PyYAML calls `chr` on whatever follows `\U`.
         place = source.place(loader.index if loader else 0)
         raise InputError("this is not a character's code", place, "use 'single quotes' around a backslash") from None
+
+
+def _refuse_at_once(source: Source) -> None:
+    """Count a long file's nodes with libyaml, which is far quicker. Its messages differ, so it does nothing else."""
+    if len(source.text) < MOST_NODES or not yaml.__with_libyaml__:
+        return
+    nodes = depth = 0
+    with contextlib.suppress(yaml.YAMLError):
+        for event in yaml.parse(source.text, yaml.CBaseLoader):
+            nodes += isinstance(event, yaml.NodeEvent)
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if nodes > MOST_NODES:
+                raise _too_many(Place(source.name, event.start_mark.line + 1 if event.start_mark else None))
+            if depth > DEEPEST:
+                return
+
+
+def _too_many(place: Place) -> InputError:
+    message = f"the file is past the limit of {MOST_NODES:,} keys and values, with its aliases expanded"
+    return InputError(message, place, "use `for_each` in place of a criterion for each group")
 
 
 class _Builder:
@@ -132,8 +154,7 @@ class _Builder:
         if depth > DEEPEST:
             raise InputError(f"this is past the limit of {DEEPEST} levels of nesting", node.place, "close the brackets")
         if self.nodes > MOST_NODES:
-            message = f"the file is past the limit of {MOST_NODES:,} keys and values, with its aliases expanded"
-            raise InputError(message, node.place, "use `for_each` in place of a criterion for each group")
+            raise _too_many(node.place)
 
     def fill_mapping(self, node: Node, pairs: list[tuple[Node, Node]]) -> None:
         values: dict[str, Node] = {}

@@ -43,6 +43,7 @@ def effects(tmp_path, old, new):
         (f"min: 0.9, {WAIVER}}}", f"min: 0.9, {WAIVER.replace('2027', '2028')}}}", "easier", "stricter"),
         (f"min: 0.9, {WAIVER}, min: 0.8}}", f"min: 0.9, {WAIVER}, min: 0.7}}", "easier", "stricter"),
         (f"min: 0.9, {WAIVER}, min: 0.8}}", f"min: 0.9, {WAIVER}}}", "easier", "stricter"),
+        (*(f"min: 0.8, max: 0.9, {WAIVER}, min: 0.7{top}}}" for top in ("", ", max: 1")), "easier", "stricter"),
         ("min: 0.9, id: a", "min: 0.9, id: b", "neutral", "neutral"),
         ("min: 0.9, id: a", "min: 0.8, id: b", "easier neutral", "stricter neutral"),
     ],

@@ -290,12 +290,13 @@ def test_a_cutoffs_digits(tmp_path, cutoff, fits):
     "tail",
     [
         "# padding\n" * 110_000,
+        f"owners: [{'a,' * 100_000}]",
         "goal: " + "[" * 5000 + "]" * 5000,
         "owners:\n  - &a0 [x, x]\n" + "".join(f"  - &a{i + 1} [*a{i}, *a{i}]\n" for i in range(30)),
         "owners:\n  - &a0 [x]\n" + "".join(f"  - &a{i + 1} [*a{i}]\n" for i in range(60)),
         f"goal: &long {'x' * 50_000}\nchecklist: [{'*long, ' * 300}]",
     ],
-    ids=["size", "nesting", "aliases", "nesting by aliases", "text by aliases"],
+    ids=["size", "nodes", "nesting", "aliases", "nesting by aliases", "text by aliases"],
 )
 def test_a_file_past_a_limit(tmp_path, tail):
     (problem,) = diagnostics(tmp_path, TEAM + tail)

@@ -39,14 +39,15 @@ def compare_configs(old: Specs, new: Specs, catalogue: Catalogue) -> Iterator[Fi
 
 
 def _effect(key: str, old: Specs, after: Config, catalogue: Catalogue) -> Effect:
-    before, metrics = old.config, catalogue[old.config.task].metrics
+    before = old.config
+    used = [catalogue[before.task].metrics[criterion.metric] for _, criterion in old.criteria()]
     if key == "test_set":
         return "stricter" if before.test_set is None else "easier"
     is_neutral = {
         "volume": True,  # Each limit over the volume is compared for each item, with its criterion.
         "positive": before.positive and after.positive and fold_label(before.positive) == fold_label(after.positive),
         "baseline": all(criterion.versus != "baseline" for _, criterion in old.criteria()),
-        "features": not any(metrics[criterion.metric].audit for _, criterion in old.criteria()),
+        "features": not any(facts.audit or "features" in facts.needs for facts in used),
     }
     return "neutral" if is_neutral.get(key) else "unproved"
 
@@ -67,15 +68,17 @@ def _dropping(old: Specs, new: Specs, catalogue: Catalogue) -> Iterator[Finding]
 
 def _read(specs: Specs, catalogue: Catalogue) -> set[tuple[str, ...]]:
     """The labels and outputs that the criteria read: an empty cell in one of them drops its row."""
-    config, read = specs.config, set[tuple[str, ...]]()
+    config = specs.config
+    read: set[tuple[str, ...]] = {("label",)} if config.prevalence or config.test_set else set()
     for _, criterion in specs.criteria():
         needs = catalogue[config.task].metrics[criterion.metric].needs
-        kinds = {"label"} if "label" in needs else set()
+        kinds = {"label"} if "label" in needs or criterion.versus == "trivial" else set()
         kinds |= {"score"} if needs & {"score", "probability"} else set()
         kinds |= {"prediction" if config.columns.prediction else "score"} if "decision" in needs else set()
         read |= {(kind,) for kind in kinds}
-        if criterion.versus == "baseline":
-            read |= {("baseline", need) for need in needs & {"decision", "score", "probability"}}
+        if criterion.versus in ("baseline", "train"):
+            read |= {(criterion.versus, need) for need in needs}
+        read |= {(file, need) for file in needs & {"train", "reference"} for need in needs}
     return read
 
 

@@ -173,6 +173,10 @@ def _waiver(old: Stated, new: Stated) -> Iterator[Finding]:
     for side in _SIDES:
         was, now = getattr(before, side), getattr(after, side)
         if tightening := _tightening(side, old, was, new, now):
+            if was is None and (before.min, before.max) != (None, None):
+                tightening = -1  # A waiver with one limit held the other side to the criterion's own.
+            elif now is None and (after.min, after.max) != (None, None):
+                tightening = 1
             name = f"its waiver's {_BOUNDS[side]}"
             if old.amount(was) == new.amount(now):
                 yield Finding("waiver", _effect(tightening < 0), f"{name} now applies to another volume")
