@@ -1,5 +1,6 @@
 """Typed rows to a Sample: classes are named, incomplete rows are refused or dropped, and costs are checked."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +21,7 @@ from evalspec.errors import InputError
 from evalspec.spec.models import RowCost
 from evalspec.text import fold, fold_label, listed
 
+_TOTAL = re.compile(r"\s*(grand )?(totals?|sum|summe|gesamt|average|mean)\W*$", re.IGNORECASE)
 _APPLIES_TO = {"false_negative": True, "true_positive": True, "false_positive": False, "true_negative": False}
 
 
@@ -52,6 +54,7 @@ def assemble(rows: Rows, plan: Plan) -> Assembled:
         test_set = fingerprint(rows.columns[label], names, rows.count, rows.marks)
     if not is_ranking:
         rows, dropped = _without_incomplete_rows(rows, plan, notes)
+        _refuse_total(rows)
     return Assembled(_sample(rows, plan, classes.names, notes), rows, dropped, test_set, notes)
 
 
@@ -84,7 +87,7 @@ def _without_incomplete_rows(rows: Rows, plan: Plan, notes: dict[str, bool]) -> 
     what = "label" if about.use == "label" else "prediction" if about.use == "prediction" else "score"
     if config.missing == "error":
         others = f", as a label or prediction is in {counted(dropped - 1, 'other row')}" if dropped > 1 else ""
-        remedy = "fill it in, or set `missing: drop` in evalspec.yaml to leave such rows out"
+        remedy = "fill it in or remove the row, or set `missing: drop` in evalspec.yaml to leave such rows out"
         raise rows.problem(about, empty, f"the {what} is missing here ({{cell}} in {{column}}){others}", remedy)
     share = dropped / rows.items
     if share > config.max_dropped * (1 + 1e-12) or not kept.size:
@@ -101,6 +104,19 @@ def _without_incomplete_rows(rows: Rows, plan: Plan, notes: dict[str, bool]) -> 
     columns = listed(sorted({f"`{each.column}`" for each in gaps}), last="or")
     notes[f"Left out {dropped:,} of {counted(rows.items, 'row')} for having no {columns}."] = True
     return kept, dropped
+
+
+def _refuse_total(rows: Rows) -> None:
+    """A spreadsheet's total would pass for one more row of a regression, and a very large one."""
+    if not (about := rows.one("label")) or (label := rows.columns[about]).dtype.kind != "f" or rows.size < 3:
+        return
+    with np.errstate(all="ignore"):
+        if not np.isclose(label[-1], [label[:-1].sum(), label[:-1].mean()], rtol=1e-3).any():
+            return
+    table = rows.homes[about][0]
+    (cells,) = table.cells(np.array([rows.origins[table][-1]]), range(len(table.columns)))
+    if any(_TOTAL.match(cell) for cell in cells):
+        raise InputError("this row sums up the rows above it", rows.place(rows.size - 1, about), "remove it")
 
 
 def _sample(rows: Rows, plan: Plan, classes: tuple[str, ...], notes: dict[str, bool]) -> Sample:

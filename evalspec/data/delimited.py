@@ -87,7 +87,7 @@ class Delimited(Table):
     def _quick(self, text: str) -> list[Arrow] | None:
         separator, width = self._layout.separator, len(self.columns)
         has_quotes = '"' in text
-        if self._header_text in text or "\0" in text or "\x1a" in text or "\ufeff" in text:
+        if any(sign in text for sign in (self._header_text, "\0", "\x1a", "\ufeff", "```")):
             return None
         if (has_quotes and f'{separator} "' in text) or (separator == " " and ("  " in text or "\n " in text)):
             return None
@@ -149,7 +149,7 @@ class Delimited(Table):
                 raise _unclosed(place)
             if parsed.line_num > index + 1 and any(map(self._looks_like_rows, row)):
                 self._refuse_stray_quotes(lines[index : parsed.line_num], place)
-            if not "".join(row).strip(_PADDING).strip():
+            if "".join(row).strip(_PADDING).strip() in ("", "```"):
                 continue
             if self._header_text in lines[index] and [header_key(cell) for cell in row] == keys[: len(row)]:
                 self._repeats.add(first + index)

@@ -13,7 +13,7 @@ from evalspec.errors import InputError, Place
 
 LARGEST_DOCUMENT = 100 * MEGABYTE
 _AS_WRITTEN: dict[str, Any] = {"parse_float": str, "parse_int": str, "parse_constant": str, "strict": False}
-_BETWEEN = re.compile(r"[\s,]*")
+_BETWEEN = re.compile(r"(?:[\s,\ufeff]+|(?:#|//|```)[^\n]*)*+")
 _SHAPE = 'write one record for each row, as in {"label": 1, "score": 0.9}'
 
 Record = dict[str, Any]
@@ -90,8 +90,9 @@ class JsonRecords(Table):
 
     def _has_lines(self) -> bool:
         with self._file.open() as reader:
-            first, _, rest = reader.raw(MEGABYTE).lstrip().partition("\n")
-        return first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip().startswith("{")
+            text = reader.raw(MEGABYTE)
+        first, _, rest = text[_skip(text, 0) :].partition("\n")
+        return first.startswith("{") and first.rstrip().endswith("}") and rest.startswith("{", _skip(rest, 0))
 
     def _blocks(self) -> Iterator[tuple[Sequence[int], list[Record]]]:
         if self._document:
@@ -113,12 +114,12 @@ class JsonRecords(Table):
         """The values from that position on, with their lines, up to the end of the text or of the list."""
         lines, values, line, counted = [], [], first, 0
         try:
-            while (at := _BETWEEN.match(text, at).end()) < len(text) and text[at] != until:  # type: ignore[union-attr]
+            while (at := _skip(text, at)) < len(text) and text[at] != until:
                 line, counted = line + text.count("\n", counted, at), at
                 value, at = _DECODER.raw_decode(text, at)
                 lines.append(line)
                 values.append(value)
-            if until and text[at:].strip() != until:
+            if until and (at == len(text) or _skip(text, at + 1) < len(text)):
                 raise json.JSONDecodeError("the list of records does not end with the file", text, at)
         except json.JSONDecodeError as error:
             place = Place(self.name, first + error.lineno - 1, error.colno, source=text.split("\n")[error.lineno - 1])
@@ -137,8 +138,8 @@ class JsonRecords(Table):
         if len(text) > LARGEST_DOCUMENT:
             message = f"this is past the limit of {LARGEST_DOCUMENT // MEGABYTE} MB for one JSON document"
             raise InputError(message, Place(self.name), "save it as JSON Lines or Parquet, which are read in pieces")
-        listed = text.lstrip().startswith("[")
-        lines, values = self._values(text, text.index("[") + 1, 1, "]") if listed else self._values(text, 0, 1)
+        listed = text.startswith("[", start := _skip(text, 0))
+        lines, values = self._values(text, start + 1, 1, "]") if listed else self._values(text, 0, 1)
         if not listed and len(values) == 1 and (inner := _unwrapped(values[0])) is not None:
             lines, values = [lines[0]] * len(inner), inner
         return lines, self._only_records(lines, values)
@@ -148,6 +149,12 @@ class JsonRecords(Table):
             if type(value) is not dict:
                 raise InputError("this is not a record", Place(self.name, line), _SHAPE)
         return values
+
+
+def _skip(text: str, at: int) -> int:
+    """Past the commas, comments and Markdown fences between records."""
+    between = _BETWEEN.match(text, at)
+    return between.end() if between else at
 
 
 def _unwrapped(document: Any) -> list[Any] | None:

@@ -25,7 +25,8 @@ _WHOLE = "[0-9]*|[1-9][0-9]{0,2}(?:[G' ][0-9]{3})+|[1-9][0-9]?(?:[G][0-9]{2})+[G
 _DIGITS = {mark: re.compile(f"(?:{_WHOLE.replace('G', group)})(?:[{mark}][0-9]*)?") for mark, group in _MARKS}
 _GROUPED = {mark: f"^[-+]?([0-9]*|[1-9][0-9]{{0,2}}([{group}][0-9]{{3}})+)([{mark}][0-9]*)?$" for mark, group in _MARKS}
 _EITHER = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}(e-2)?$"
-_SAME = str.maketrans({"−": "-", "–": "-", "’": "'", "％": "%", "\u200b": None, "\ufeff": None})
+_FULL_WIDTH = {chr(code): chr(code - 0xFEE0) for code in range(ord("！"), ord("～"))}
+_SAME = str.maketrans({"−": "-", "–": "-", "’": "'", **_FULL_WIDTH, **dict.fromkeys("\0\u200b\u200e\ufeff")})
 _LONGEST = 400
 
 

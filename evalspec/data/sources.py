@@ -13,7 +13,7 @@ from evalspec.errors import InputError, Place
 _FORMATS = "evalspec reads CSV, TSV, Parquet, JSON Lines, JSON records, xlsx and TREC files"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
-_JSON = re.compile(r'\s*(\[\s*[{\[\]]|\{\s*["}])')
+_JSON = re.compile(r'(\s*(#|//|```)[^\n]*\n)*\s*(\[\s*[{\[\]]|\{\s*["}])')
 
 
 def open_table(source: object, role: str, wanted: Collection[str] = (), trec: Sequence[str] | None = None) -> Table:

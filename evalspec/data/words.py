@@ -14,7 +14,7 @@ from evalspec.data.sample import MISSING, Coded, Floats, Integers, Mask
 from evalspec.text import fold, listed
 
 MOST_GROUPS = 10_000
-_INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00\ufeff\u200b\u200e\u200f\u2060]")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,30}(\.[0-9]{1,30})?")
 _DIGITS = re.compile(r"([0-9]{1,30})")
 
@@ -92,8 +92,8 @@ def join_words(parts: Sequence[Words]) -> Words:
 
 def tidy(cell: str) -> str:
     """Without what nobody sees: outer and repeated spaces, invisible marks, and the Unicode form."""
-    if not cell.isascii():
-        cell = unicodedata.normalize("NFC", cell.translate(dict.fromkeys(map(ord, _INVISIBLE))))
+    if not (cell.isascii() and cell.isprintable()):
+        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
     return " ".join(cell.split())
 
 

@@ -128,9 +128,11 @@ def test_typed_files_and_frames(tmp_path_factory, rows):
         "label,score,plant\n1,.5,a,\n0,2.5e-1,b,\n",
         "label,score,plant,\n1,0.5,a\n0,0.25,b\n\x1a",
         "label,score,plant\n1,0.5,a\n   \n\ufefflabel,score,plant\n0,0.25,b\n",
+        "```csv\nlabel,score,plant\n1,０．５,a\0\n0,0.25,b\n```\n",
+        '// Exported\n{"label": 1, "score": 0.5, "plant": "a"}\n{"label": 0, "score": "25%", "plant": "b"}',
         "label  score plant\n    1    0.5     a\n    0   0.25     b \n",
     ],
-    ids="old-mac declared spaced rows-end-in-comma header-ends-in-comma concatenated aligned".split(),
+    ids=lambda text: ascii(text[-30:]),
 )
 def test_other_ordinary_text(tmp_path, text):
     assert_holds(save(tmp_path, text), [(True, 0.5, "a"), (False, 0.25, "b")])
@@ -203,6 +205,13 @@ def test_what_is_no_table(tmp_path):
     ]:
         with refused(words):
             read(source)
+
+
+def test_a_total_is_not_a_row(tmp_path):
+    rows = "shop,label,prediction\na,1,2\nb,2,2\n"
+    assert read(save(tmp_path, rows + "c,3,4\n"), task="regression").test.rows == 3
+    with refused("d.csv:4", "sums up"):
+        read(save(tmp_path, rows + "Total,3,4\n"), task="regression")
 
 
 def test_a_windows_byte_late_in_the_file(tmp_path):
