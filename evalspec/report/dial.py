@@ -40,6 +40,8 @@ class Dial:
         return f"{self.negotiation.dial}: {text}"
 
     def at(self, setting: Setting) -> str:
+        if isinstance(setting, dict):
+            return f"class weights of {in_full(setting)}" if set(setting.values()) - {1} else "equal class weights"
         return f"{self.noun} {in_full(setting)}"
 
     def none(self, rest: str) -> str:
@@ -53,7 +55,7 @@ class Dial:
             return ""
         if not sweep.ordered:
             met = band.statuses.count("m")
-            return f"met by {met or 'none'} of the {len(sweep.stops)} {self.noun}s shown"
+            return f"met by {met or 'none'} of a sample of {len(sweep.stops)} {self.noun}s"
         if not band.runs:
             return self.none("meets it")
         if all(open_ends(band.runs[0], sweep)):

@@ -54,8 +54,8 @@ def ledger(document: Document, story: Story) -> Ledger:
                 Option(f"Cheapest for {preference.team}", in_full(preference.setting), stop, preference.team)
             )
             effect = stakes.effect(sorted(costs, key=lambda stake: stake.team != preference.team), stop)
-            where = f"The cheapest for {preference.team} is {story.dial.at(preference.setting)}"
-            lessons.append(f"{where}. Against now, {effect}." if effect else f"{where}, which costs the same as now.")
+            where = f"At the cheapest {story.dial.noun} for {preference.team}"
+            lessons.append(f"{where}, {effect or 'everyone pays the same as now'}.")
     groups = [everything] if len(everything) <= _MOST_COLUMNS else [mistakes, costs]
     tables = [tuple(group[at : at + _MOST_COLUMNS]) for group in groups for at in range(0, len(group), _MOST_COLUMNS)]
     return Ledger(

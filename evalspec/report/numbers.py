@@ -64,6 +64,12 @@ def percent(share: float) -> str:
     return beside(share * 100, [("min", 100)]) + "%"
 
 
+def one_in(share: float) -> str:
+    """ "1 in 3,000", for a share that was surely written so because its digits never end. Otherwise nothing."""
+    whole = round(1 / share) if 1e-12 < share < 1 else 0
+    return f"1 in {whole:,}" if whole and share == 1 / whole and float(f"{share:.8g}") != share else ""
+
+
 def counted(number: int, one: str, many: str | None = None) -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 

@@ -5,7 +5,6 @@ import io
 import logging
 import platform
 import re
-import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
@@ -72,8 +71,6 @@ def _weasyprint() -> Any:
         with contextlib.redirect_stdout(io.StringIO()):
             import weasyprint
     except OSError:
-        for name in [name for name in sys.modules if name.startswith("weasyprint.")]:
-            del sys.modules[name]
         remedy = f"install it (`{_install_line()}`), or write the report with --html, which needs nothing"
         raise InputError("writing a PDF needs the Pango library, which was not found", help=remedy) from None
     return weasyprint

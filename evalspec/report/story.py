@@ -169,7 +169,11 @@ def _conflict(document: Document, words: Mapping[str, Wording], dial: Dial) -> t
     contradictions = [conflict for conflict in conflicts if conflict.kind == "contradiction"]
     names = (name for conflict in contradictions or conflicts for name in conflict.criteria)
     teams = list(dict.fromkeys(words[name].team.team for name in names))
-    who = listed(teams) if len(teams) <= _MOST_NAMED else f"{len(teams)} teams"
+    who = (
+        listed(teams)
+        if len(teams) <= _MOST_NAMED
+        else f"{'at least ' * document.negotiation.more_conflicts}{len(teams)} teams"
+    )
     if len(teams) == 1:
         claim = f"The criteria of {who} cannot all be met"
     else:

@@ -139,7 +139,8 @@ def _pointless(document: Document, stop: int | None) -> str:
     plane, words = document.negotiation.sweep.plane, document.specs.config.words
     if plane is None or stop is None or plane.curve[stop] not in ((0, 0), (1, 1)):
         return ""
-    return f"Then {'all' if plane.curve[stop][0] else 'no'} {words.items} are {words.flagged}, and the model plays no part."
+    share = "all" if plane.curve[stop][0] else "no"
+    return f"Then {share} {words.items} are {words.flagged}, and the model plays no part."
 
 
 def _term(change: Change, wording: Wording, named: bool) -> Term:

@@ -79,6 +79,9 @@ class Wording:
 
     def limit(self, value: float, side: Side) -> str:
         """A limit, signed under `versus`."""
+        plain_share = self.result.unit == "share" and not (self.spec.versus or self.spec.between)
+        if plain_share and (odds := numbers.one_in(value)):
+            return odds
         return ("+" if self.spec.versus and value > 0 else "") + self._with_unit(self._limit_digits(value, side))
 
     def written(self, side: Side, value: float) -> str:

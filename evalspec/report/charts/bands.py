@@ -13,6 +13,7 @@ from evalspec.report.story import Story
 from evalspec.report.wording import Wording, in_turn
 
 _MOST_ROWS = 24
+_MOST_COLUMNS_APART = 120
 _THINNEST = 0.5
 _PIN_WIDTHS = {"now": 12, "way": 7}
 _LOG_FROM_RATIO = 200
@@ -152,7 +153,7 @@ def _columns(sweep: Sweep, chosen: Sequence[Band]) -> list[float]:
 
 
 def _cells(met: Iterable[int], places: Sequence[float]) -> tuple[Span, ...]:
-    half = 50 / len(places) * (0.86 if len(places) <= 80 else 1.05)
+    half = 50 / len(places) * (0.8 if len(places) <= _MOST_COLUMNS_APART else 1.05)
     return _merged((places[stop] - half, places[stop] + half) for stop in met)
 
 

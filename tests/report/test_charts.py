@@ -1,0 +1,59 @@
+import itertools
+
+import pytest
+
+from evalspec.report.charts.bands import bands
+from evalspec.report.charts.pictures import figure
+from evalspec.report.charts.plane import plane_chart
+from evalspec.report.charts.scales import Scale, around, fitted, text_width
+from evalspec.report.story import tell
+from tests.report.scenes import confusion, scene
+
+
+@pytest.mark.parametrize("name", ["conflict", "adjust", "contradiction", "over_time", "waived", "weights"])
+def test_a_bar_covers_the_settings_that_meet_its_criterion_and_no_others(name):
+    chart = bands(tell(scene(name)))
+    statuses = {band.criterion: band.statuses for band in scene(name).negotiation.sweep.bands}
+    for row in chart.rows:
+        seen = [
+            (at, status) for at, status in zip(chart.places, statuses[row.wording.name], strict=True) if 0 < at < 100
+        ]
+        assert seen
+        for at, status in seen:
+            depth = max((min(at - start, start + width - at) for start, width in row.spans), default=-1)
+            assert depth > -0.02 if status in "mw" else depth < 0.5
+
+
+@pytest.mark.parametrize("name", ["conflict", "contradiction", "agreed", "hard"])
+def test_the_map_keeps_its_labels_inside_and_apart(name):
+    chart = plane_chart(tell(scene(name)))
+    x, y = chart.frame.x, chart.frame.y
+    assert all(x.start <= tag.at[0] - tag.width / 2 and tag.at[0] + tag.width / 2 <= x.end for tag in chart.tags)
+    assert all(y.end < tag.at[1] < y.start for tag in chart.tags)
+    for a, b in itertools.combinations(chart.tags, 2):
+        assert abs(a.at[0] - b.at[0]) >= (a.width + b.width) / 2 or abs(a.at[1] - b.at[1]) >= 18
+
+
+def test_the_target_has_its_corner_at_the_two_limits():
+    chart = plane_chart(tell(scene("conflict")))
+    assert chart.frame.points([(0.02, 0.9)]) in chart.target.split() and chart.zoomed
+    assert not plane_chart(tell(scene("contradiction"))).target
+
+
+def test_a_hundred_classes_fold_into_a_map_that_can_be_labelled():
+    matrix = confusion(100)
+    grid = figure(matrix).body
+    assert len(grid.labels) == 31 and grid.labels[-1] == "70 others"
+    assert float(grid.mix_ups[0][2].count) == max(items for row, column, items in matrix.cells if row != column)
+
+
+@pytest.mark.parametrize("values", [[0], [5, 5], [1e-9, 2e-9], [-3e12, 4e12], [0.3, 0.1 + 0.2]])
+def test_any_range_gets_ticks_inside_it(values):
+    ticks = Scale(*around(values)).ticks()
+    assert 2 <= len({tick.label for tick in ticks}) == len(ticks) <= 7 and all(0 <= tick.at <= 100 for tick in ticks)
+
+
+@pytest.mark.parametrize("name", ["a long name that differs at the end 1", "品質保証部門" * 5 + "1"])
+def test_a_long_label_keeps_both_its_ends(name):
+    label = fitted(name, 100)
+    assert text_width(label) <= 100 and (label[0], label[-1]) == (name[0], "1")

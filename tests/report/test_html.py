@@ -1,0 +1,110 @@
+import html
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+from evalspec import InputError
+from evalspec.report.html import render_html, render_inline, render_page
+from evalspec.signoff.records import SignOff
+from tests.report.scenes import SCENES, catch, judged, rows, scene, scrap
+
+APPROVAL = SignOff("qa", "a@example.com", "approved", "2026-03-01T09:30:00Z", "Fine.", (), "verified", True, "a", b"")
+
+
+def text_of(page):
+    return " ".join(html.unescape(re.sub(r"(?s)<style>.*?</style>|<[^>]+>", " ", page)).split())
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_every_outcome_is_drawn_in_one_small_file(name):
+    page = render_html(scene(name))
+    assert "<svg" in page.partition('id="negotiation"')[2].partition("</section>")[0]
+    assert scene(name).digest in page and len(page.encode()) < 500_000
+    assert not re.search(r"(src|href)=\"(?!#|data:)|url\(|@import", page)
+    assert not re.search(r"\b(None|nan|inf)\b", page)
+    for drawing in re.findall(r"(?s)<svg.*?</svg>", page):
+        ElementTree.fromstring(drawing)
+
+
+def test_users_text_stays_text():
+    text = '"></style><b id=x>{{ 6007 * 7 }}'
+    data = rows() | {"plant": [text, "b"] * 3000}
+    team = {"goal": text, "checklist": [text], "criteria": [catch(0.9, id=text, why=text, for_each="plant")]}
+    words = dict.fromkeys(("items", "positives", "negatives", "flagged"), text)
+    document = judged({'"><b id=x>': team, "qa": [scrap(0.01)]}, data, name=text, about=text, words=words)
+    page = render_html(document, signoffs=[replace(APPROVAL, comment=text, signer=text)])
+    assert "<b id=x>" not in page.lower() and page.count("</style>") == 1 and text in text_of(page)
+
+
+def test_a_failed_audit_comes_before_the_teams_and_is_never_met_by_a_lower_limit():
+    text = text_of(render_html(scene("audit")))
+    assert text.index("may not be trustworthy") < text.index("criteria met") < text.index("Mend the data first")
+    assert "gives way" not in text and "better model must" not in text
+
+
+def test_periods_are_drawn_with_the_first_that_failed():
+    assert "first missed in 2026-09</text>" in render_html(scene("over_time"))
+
+
+def test_groups_come_worst_first_and_paper_stops_at_200():
+    document = judged({"qa": [scrap(0.03, for_each="plant")]}, rows(groups=300))
+    values = {part.group["plant"]: part.value for part in document.teams[0].criteria[0].slices}
+    for paper, count in ((None, 300), ("a4", 200)):
+        page = render_page(document, (), None, paper)
+        listed = [values[name] for name in re.findall(r'<th scope="row">(plant \d+)', page)]
+        assert listed == sorted(values.values(), reverse=True)[:count]
+        assert ("<details>" in page) == (paper is None)
+
+
+@pytest.mark.parametrize(
+    ("team", "signoffs", "state"),
+    [
+        ({}, [], "0 of 1 approval on file"),
+        ({}, [APPROVAL], "1 of 1 approval on file"),
+        ({}, [replace(APPROVAL, signature="unverified")], "1 of 1 approval on file, 1 unverified"),
+        ({}, [replace(APPROVAL, signature="invalid")], "0 of 1 approval on file"),
+        ({}, [replace(APPROVAL, signature="unsigned")], "0 of 1 approval on file"),
+        ({"signoff": "recorded"}, [replace(APPROVAL, signature="unsigned")], "1 of 1 approval on file"),
+        ({}, [replace(APPROVAL, owner=False)], "0 of 1 approval on file"),
+        ({"checklist": ["Looked."]}, [APPROVAL], "0 of 1 approval on file"),
+        ({"approvals": 2}, [APPROVAL, APPROVAL], "1 of 2 approvals on file"),
+        ({}, [APPROVAL, replace(APPROVAL, signer="b@example.com", decision="rejected")], "Rejected by an owner"),
+    ],
+)
+def test_only_sign_offs_that_can_count_are_counted(team, signoffs, state):
+    spec = {"owners": ["a@example.com", "b@example.com"], "criteria": [catch(0.5)], **team}
+    page = render_html(judged({"qa": spec}), signoffs=signoffs)
+    assert f"<small>{state}</small>" in page and ("Fine." in page) == bool(signoffs)
+
+
+def test_a_team_that_does_not_sign_has_no_block():
+    assert 'id="signatures"' not in render_html(judged({"law": {"signoff": "none", "criteria": [catch(0.5)]}}))
+
+
+def test_a_company_can_bring_its_logo_styles_and_templates(tmp_path):
+    (tmp_path / "logo.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
+    (tmp_path / "brand.css").write_text(":root { --accent: #005f73; }")
+    (tmp_path / "sections").mkdir()
+    (tmp_path / "sections/record.html").write_text('{% include "evalspec/sections/record.html" %}<p>Confidential</p>')
+    page = render_html(scene("conflict"), templates=tmp_path)
+    assert all(part in page for part in ("data:image/svg+xml;base64,", "#005f73", "For the record", "Confidential"))
+
+
+@pytest.mark.parametrize("fault", ["{% if %}", "{{ no_such_thing }}"])
+def test_a_broken_template_is_named_with_its_line(tmp_path, fault):
+    (tmp_path / "report.html").write_text(f"<p>\n{fault}")
+    with pytest.raises(InputError, match=r"report\.html:2"):
+        render_html(scene("agreed"), templates=tmp_path)
+
+
+def test_a_missing_folder_of_templates_is_an_error(tmp_path):
+    with pytest.raises(InputError, match="does not exist"):
+        render_html(scene("agreed"), templates=tmp_path / "absent")
+
+
+def test_a_notebook_gets_the_whole_report_in_a_sandbox():
+    frame = render_inline(scene("agreed"))
+    assert "sandbox=" in frame and "allow-same-origin" not in frame
+    assert html.unescape(re.search(r'srcdoc="([^"]*)"', frame)[1]) == render_html(scene("agreed"))

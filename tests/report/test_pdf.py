@@ -1,0 +1,69 @@
+import builtins
+import io
+import platform
+
+import pypdf
+import pytest
+
+from evalspec import InputError
+from evalspec.report import pdf
+from evalspec.signoff.records import SignOff
+from tests.report.scenes import scene
+
+
+@pytest.fixture(scope="module")
+def pango():
+    try:
+        pdf.pdf_of("", [])
+    except InputError as error:
+        pytest.skip(str(error))
+
+
+def test_the_pdf_is_an_archive_whose_first_page_stands_alone(pango):
+    document = scene("conflict")
+    signoff = SignOff("product", "a", "approved", "2026-03-01", None, (), "unsigned", True, "signoffs/a.json", b"{}")
+    reader = pypdf.PdfReader(io.BytesIO(pdf.render_pdf(document, signoffs=[signoff], paper="letter")))
+    pages = ["".join(page.extract_text().split()) for page in reader.pages]
+    assert all(document.digest in page for page in pages)
+    assert all(
+        part in pages[0] for part in ("cannotbothbesatisfied", "Productgivesway", "bettermodel", "flattersitself")
+    )
+    assert dict(reader.attachments) == {"result.json": [document.to_json().encode()], "a.json": [b"{}"]}
+    assert (reader.xmp_metadata.pdfaid_part, reader.xmp_metadata.pdfaid_conformance) == ("3", "B")
+    assert (reader.pages[0].mediabox.width, reader.pages[0].mediabox.height) == (612, 792)
+
+
+def test_a_page_cannot_fetch_a_file(pango, tmp_path):
+    (tmp_path / "photo.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
+    with pytest.raises(InputError, match="fetches nothing"):
+        pdf.pdf_of(f'<img src="{(tmp_path / "photo.svg").as_uri()}">', [], tmp_path)
+
+
+def test_a_character_that_no_font_has_gives_a_warning(pango):
+    with pytest.warns(pdf.MissingFontWarning, match=r"U\+10FFF0"):
+        pdf.pdf_of("<p>\U0010fff0</p>", [])
+
+
+@pytest.mark.parametrize(
+    ("system", "release", "line"),
+    [
+        ("Darwin", {}, "brew install"),
+        ("Linux", {"ID": "ubuntu", "ID_LIKE": "debian"}, "apt-get"),
+        ("Linux", {}, "conda"),
+    ],
+)
+def test_without_pango_the_error_has_the_install_line(monkeypatch, capsys, system, release, line):
+    real_import = builtins.__import__
+
+    def without_pango(name, *arguments, **keywords):
+        if name == "weasyprint":
+            print("WeasyPrint could not import some external libraries.")
+            raise OSError("cannot load library 'libpango-1.0-0'")
+        return real_import(name, *arguments, **keywords)
+
+    monkeypatch.setattr(builtins, "__import__", without_pango)
+    monkeypatch.setattr(platform, "system", lambda: system)
+    monkeypatch.setattr(platform, "freedesktop_os_release", lambda: release)
+    with pytest.raises(InputError, match=line):
+        pdf.pdf_of("", [])
+    assert capsys.readouterr().out == ""
