@@ -48,7 +48,7 @@ def evaluate(
     if given is not None and not task.has_dial(inputs.test):
         message = f"`{task.dial}` was given, but these predictions are final decisions, which it cannot change"
         raise InputError(message, specs.place("", "columns"), "leave the option out, or name scores under `columns`")
-    train = inputs.train and Scope(inputs.train, specs.config, inputs)
+    train = None if inputs.train is None else Scope(inputs.train, specs.config, inputs)
 
     def bench_of(sample: "Sample") -> Bench:
         return Bench(task, Scope(sample, specs.config, inputs), train, task.encode(sample, setting), today)

@@ -216,8 +216,10 @@ class Case:
         if self.waiver is not None and self.waiver.sides():
             waived = self.waiver.hold(floor, ceiling)
         values = _table([figure.value for figure in self.shown], settings)
-        least, most = np.fmin.reduce(values), np.fmax.reduce(values)
-        return Standing(np.where(self.nearer_min(least, most), least, most), floor, ceiling, met, failed, waived)
+        least: Floats = np.fmin.reduce(values)
+        most: Floats = np.fmax.reduce(values)
+        value: Floats = np.where(self.nearer_min(least, most), least, most)
+        return Standing(value, floor, ceiling, met, np.asarray(failed), waived)
 
     def nearer_min(self, least: Floats, most: Floats) -> Mask:
         """Whether the lowest value has less margin to `min` than the highest has to `max`."""

@@ -48,7 +48,9 @@ def negotiate(cases: Sequence[Case], setting: Setting) -> Negotiation:
     agreement = written(agreed, dial, _MOST_AGREEMENTS, current)
     advised = [
         recommended,
-        *(found.setting for found in (*settlements, *preferences, *unreachable)),
+        *(settlement.setting for settlement in settlements),
+        *(preference.setting for preference in preferences),
+        *(found.setting for found in unreachable),
         *(concession.setting for conflict in conflicts for concession in conflict.concessions),
         *(end for run in agreement for end in (run.start, run.end)),
     ]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from evalspec.errors import InputError
+from evalspec.errors import Diagnostic, InputError
 from evalspec.files import PathLike, refuse_overwriting, write_files
 from evalspec.result import Document
 from evalspec.signoff.records import SignOff
@@ -55,7 +55,7 @@ def check_targets(targets: Mapping[str, PathLike], inputs: Iterable[PathLike]) -
 def write_reports(renderers: Mapping[PathLike, Callable[[], bytes]]) -> None:
     """Write every report that can be made. If one cannot, as a PDF without Pango, say so after writing the rest."""
     contents: dict[PathLike, bytes] = {}
-    refusals = []
+    refusals: list[Diagnostic] = []
     for target, render in renderers.items():
         try:
             contents[target] = render()

@@ -68,7 +68,8 @@ class RowBilledMeasure(CountedMeasure):
 
     def _extreme(self, amount: Amount) -> Floats:
         numbers = self.view.scope.sample.numbers
-        return sum((f * (numbers[c[0]] if c else 1.0) for f, c in amount), np.zeros(len(self.view.label)))
+        zeros = np.zeros(len(self.view.label))
+        return sum((factor * (numbers[columns[0]] if columns else zeros + 1) for factor, columns in amount), zeros)
 
     @cached_property
     def _stakes(self) -> list[float]:

@@ -89,7 +89,8 @@ def roc_auc(scope: Scope) -> Estimate:
         rung = ladder.rung_of_rows(ties=False)
         as_negative = (above[rung] + above[ladder.rung_of_rows(ties=True)]) / 2
         as_positive = np.append(beaten, 0.0)[rung]
-        return np.where(ladder.view.label, (as_positive - area) / positives.mass, (as_negative - area) / negatives.mass)
+        pulls: Floats = np.where(ladder.view.label, as_positive, as_negative) - area
+        return pulls / np.where(ladder.view.label, positives.mass, negatives.mass)
 
     noun, scarcest = ladder.scarcer_class()
     return Estimate(area, bound, influence=influence, step=0.25 / smaller, scarcest=scarcest, noun=noun)
