@@ -1,6 +1,8 @@
 """Every task, and through it every metric."""
 
+from evalspec.metrics.audits.suited import with_audits
 from evalspec.metrics.binary.task import BINARY
+from evalspec.metrics.ranking.task import RANKING
 from evalspec.metrics.task import Task
 
-CATALOGUE: dict[str, Task] = {task.name: task for task in (BINARY,)}
+CATALOGUE: dict[str, Task] = {task.name: with_audits(task) for task in (BINARY, RANKING)}

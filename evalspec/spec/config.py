@@ -110,11 +110,11 @@ def _baseline(section: Section[written.Config], task: TaskFacts) -> Baseline | N
     if given is None:
         return None
     _refuse_others(section, "baseline", task)
-    if section.has("baseline", "cutoff"):
-        if task.dial != "cutoff":
-            section.error(f"a {task.name} task has no `cutoff`", section.key_place("baseline", "cutoff"), "remove it")
-        elif given.prediction:
-            section.warn(("baseline", "cutoff"), "has no effect, since `prediction` decides", "remove one of the two")
+    for dial in ("cutoff", "depth"):
+        if section.has("baseline", dial) and task.dial != dial:
+            section.error(f"a {task.name} task has no `{dial}`", section.key_place("baseline", dial), "remove it")
+    if section.has("baseline", "cutoff") and task.dial == "cutoff" and given.prediction:
+        section.warn(("baseline", "cutoff"), "has no effect, since `prediction` decides", "remove one of the two")
     return Baseline(**dict(given))
 
 

@@ -60,6 +60,7 @@ class Baseline(Record):
     prediction: str | None = None
     scores: dict[str, str] | None = None
     cutoff: float = 0.5
+    depth: int = 10
 
 
 class DerivedGroup(Record):

@@ -83,6 +83,7 @@ class Baseline(Form):
     prediction: Name | None = key("The column with the baseline's decision or predicted value.")
     scores: Table[Name] | None = key("Multiclass: the baseline's score column of each class.")
     cutoff: Number = key("The baseline's own cutoff, which no dial moves.", 0.5)
+    depth: Count = key("Ranking: the baseline's own depth, which no dial moves.", 10)
 
 
 class DerivedGroup(Form):

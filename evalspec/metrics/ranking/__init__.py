@@ -1,0 +1,1 @@
+"""Ranking: lists of results for queries, cut at a depth."""
