@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from evalspec.cli.options import plugin_option
 from evalspec.files import refuse_overwriting, write_files
 from evalspec.metrics.plugins import load_plugins
 from evalspec.metrics.registry import CATALOGUE
@@ -20,7 +21,7 @@ from evalspec.spec.load import load_folder
 @click.option("--git", "ref", metavar="REF", help="Take the old specs from this branch, tag or commit.")
 @click.option("--json", "json_file", metavar="FILE", help="Write the changes as JSON (-: standard output).")
 @click.option("--markdown", "markdown_file", metavar="FILE", help="Write them for a pull request (-: standard output).")
-@click.option("--plugin", "plugins", metavar="MODULE", multiple=True, help="Import a module that registers metrics.")
+@plugin_option
 def command(
     folders: tuple[str, ...],
     ref: str | None,

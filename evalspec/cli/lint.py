@@ -2,6 +2,7 @@
 
 import click
 
+from evalspec.cli.options import plugin_option
 from evalspec.errors import InputError
 from evalspec.metrics.plugins import load_plugins
 from evalspec.metrics.registry import CATALOGUE
@@ -13,7 +14,7 @@ from evalspec.text import printable
 
 @click.command("lint")
 @click.argument("folder", metavar="SPECS")
-@click.option("--plugin", "plugins", metavar="MODULE", multiple=True, help="Import a module that registers metrics.")
+@plugin_option
 def command(folder: str, plugins: tuple[str, ...]) -> int:
     """Find every error in a spec folder, and the limits that no model could meet together.
 

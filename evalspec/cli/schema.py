@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from evalspec.cli.options import plugin_option
 from evalspec.files import write_files
 from evalspec.metrics.plugins import load_plugins
 from evalspec.metrics.registry import CATALOGUE
@@ -13,7 +14,7 @@ from evalspec.spec.schema import schema_files
 @click.command("schema")
 @click.argument("kind", type=click.Choice(["team", "evalspec"]), required=False)
 @click.option("--write", "folder", metavar="DIR", help="Write the schemas to this folder, and print nothing of them.")
-@click.option("--plugin", "plugins", metavar="MODULE", multiple=True, help="Also offer this module's metrics.")
+@plugin_option
 def command(kind: str | None, folder: str | None, plugins: tuple[str, ...]) -> int:
     """Print the JSON Schema of a team's file (the default) or of evalspec.yaml.
 

@@ -12,6 +12,11 @@ _KEY = r"^ *(?:- +)?[\w\"' ]{1,60}"
 # What a line that YAML refuses usually holds: a pattern whose group is the fault, the fault, and the remedy.
 _SLIPS = (
     (r"^(<{7}|={7}|>{7})", "a merge conflict was left in the file", "keep one side, and remove the markers"),
+    (
+        r"^(```|~~~)",
+        "this line belongs to the page that the text was copied from",
+        "remove it, and its twin at the end",
+    ),
     (r"^ *(\t)", "a tab cannot indent YAML", "indent with spaces, two for each level"),
     (r"^ *([–—•−*]) ", "a list's entry starts with a plain hyphen", "write `- `"),
     (r"^ *(-)[A-Za-z_]+:", "a space is missing after the hyphen", "write `- ` and then the key"),

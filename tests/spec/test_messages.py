@@ -45,6 +45,7 @@ CASES = {
     "open bracket": (TEAM + "    where: {plant: A\n    why: x\n",),
     "backslash": (TEAM + '    why: "See C:\\Users\\qa"\n',),
     "merge conflict": (HEAD + "<<<<<<< HEAD\n    min: 0.9\n=======\n    min: 0.8\n>>>>>>> main\n",),
+    "copied with its fence": (f"```yaml\n{TEAM}```\n",),
     "two documents": (TEAM + "---\n" + TEAM,),
     "tag": (HEAD + "    min: !!float 0.9\n",),
     "alias to nothing": (TEAM + "    why: *important*\n",),
