@@ -1,6 +1,7 @@
 """Finding and running the templates, ours or a company's own."""
 
 import base64
+import functools
 import re
 import traceback
 from collections.abc import Mapping
@@ -28,6 +29,23 @@ def render(name: str, context: Mapping[str, object], templates: Path | None = No
     if templates is not None and not templates.is_dir():
         remedy = "give --templates a folder that holds your logo, or templates named like ours"
         raise InputError("this folder of templates does not exist", Place(str(templates)), remedy)
+    environment = _our_environment() if templates is None else _environment(templates)
+    try:
+        page = environment.get_template(name).render(**context, logo=_logo(templates))
+    except Exception as error:
+        if templates is None:
+            raise
+        # Whatever goes wrong in a user's template is theirs to mend, and not a bug of ours.
+        raise InputError(f"a template cannot be used: {error}", _place(error, templates), "mend or remove it") from None
+    return re.sub(r"\n\s+<", "\n<", page)
+
+
+@functools.cache
+def _our_environment() -> jinja2.Environment:
+    return _environment(None)
+
+
+def _environment(templates: Path | None) -> jinja2.Environment:
     ours = jinja2.FileSystemLoader(shipped("templates"))
     theirs = [] if templates is None else [jinja2.FileSystemLoader(templates, encoding="utf-8-sig")]
     environment = (jinja2.Environment if templates is None else SandboxedEnvironment)(
@@ -38,18 +56,15 @@ def render(name: str, context: Mapping[str, object], templates: Path | None = No
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        capital=capital, sentence=sentence, listed=listed, counted=counted, in_full=in_full, foremost=foremost
-    )
+    environment.filters.update(capital=capital, sentence=sentence, listed=listed, counted=counted)
+    environment.filters.update(in_full=in_full, foremost=foremost, direction=_direction)
     environment.globals.update(STATUSES=STATUSES)
-    try:
-        page = environment.get_template(name).render(**context, logo=_logo(templates))
-    except Exception as error:
-        if templates is None:
-            raise
-        # Whatever goes wrong in a user's template is theirs to mend, and not a bug of ours.
-        raise InputError(f"a template cannot be used: {error}", _place(error, templates), "mend or remove it") from None
-    return re.sub(r"\n\s+<", "\n<", page)
+    return environment
+
+
+def _direction(text: str) -> str:
+    """What `dir="auto"` would find, which the PDF's engine does not know."""
+    return "rtl" if re.match(f"[\\W\\d]*{_RIGHT_TO_LEFT}", text) else "ltr"
 
 
 def _finished(value: object) -> object:

@@ -56,6 +56,9 @@ class Bands:
     places: tuple[float, ...] = ()
     zoomed: bool = False
 
+    def spans_of(self, name: str) -> tuple[Span, ...]:
+        return next((row.spans for row in self.rows if row.wording.name == name), ())
+
     @property
     def crowded(self) -> bool:
         return len(self.rows) == _MOST_ROWS

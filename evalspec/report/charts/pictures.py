@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from evalspec.metrics.pictures import Axis, Density, Histogram, Lines, Matrix, Picture, Point, Table
 from evalspec.report import numbers
-from evalspec.report.charts.scales import Frame, around, fitted, frame, text_width
+from evalspec.report.charts.scales import Frame, around, drawable, fitted, frame, text_width
 
-_SIZE = (340, 250)
+_SIZE = (340, 220)
 _SHADES = 6
 _MOST_CLASSES_IN_A_TABLE = 6
 _MOST_CLASSES = 30
@@ -118,7 +118,8 @@ def _heat_map(matrix: Matrix) -> Grid:
         trouble[column] += items
     kept = sorted(sorted(range(len(matrix.labels)), key=lambda index: -trouble[index])[:_MOST_CLASSES])
     place = {index: position for position, index in enumerate(kept)}
-    labels = [fitted(matrix.labels[index], 130) for index in kept]
+    key = {index: f"#{place[index] + 1}" for index in kept if not drawable(matrix.labels[index])}
+    labels = [key.get(index) or fitted(matrix.labels[index], 130) for index in kept]
     note = "The darker a square, the larger its share of its row. Correct answers lie on the diagonal."
     if others := len(matrix.labels) - len(kept):
         labels.append(numbers.counted(others, "other"))
@@ -134,6 +135,7 @@ def _heat_map(matrix: Matrix) -> Grid:
         for row, column, items in wrong[:_MOST_MIX_UPS]
     )
     note += " The figures are weighted, not plain counts." * matrix.weighted
+    note += "".join(f" {number} is {matrix.labels[index]}." for index, number in key.items())
     return Grid(tuple(labels), tuple(labels), cells, round(max(map(text_width, labels))) + 26, mix_ups, note)
 
 

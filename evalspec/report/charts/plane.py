@@ -8,10 +8,10 @@ from itertools import pairwise
 from evalspec.metrics.pictures import Point
 from evalspec.negotiate.records import Plane
 from evalspec.report.charts.bands import at_issue
-from evalspec.report.charts.scales import Frame, around, fitted, frame, text_width
+from evalspec.report.charts.scales import Frame, around, drawable, fitted, frame, text_width
 from evalspec.report.story import Story
 
-_SIZE = (440, 310)
+_SIZE = (440, 280)
 _MOST_REGIONS = 6
 _EDGE = 1e-9
 
@@ -20,9 +20,13 @@ Box = tuple[float, float, float, float]
 
 @dataclass(frozen=True)
 class Area:
-    """A team's region. `edges` are the parts of its outline that are limits, and not the edge of the drawing."""
+    """A team's region. `edges` are the parts of its outline that are limits, and not the edge of the drawing.
+
+    A `letter` stands on the map for a name that cannot be drawn there.
+    """
 
     team: str
+    letter: str
     polygon: str
     edges: tuple[str, ...]
     criteria: tuple[str, ...]
@@ -83,6 +87,7 @@ def plane_chart(story: Story) -> PlaneChart | None:
         tags.add("target", text, [drawing(_centre(target))], on_top=width > text_width(text) + 30 and height > 30)
     areas = []
     for index, region in enumerate(regions):
+        letter = "" if drawable(region.team) else "ABCDEF"[index]
         inside = _clipped(region.polygon, view)
         edges = [(a, b) for a, b in pairwise([*inside, *inside[:1]]) if not _on_the_rim(a, b, view)]
         if edges:
@@ -90,9 +95,9 @@ def plane_chart(story: Story) -> PlaneChart | None:
             # Labels go towards the far end of their line, to leave the target clear.
             b, a = sorted((a, b), key=lambda end: math.dist(drawing(end), drawing((0, 1))), reverse=True)
             spots = [drawing(_between(a, b, share)) for share in (0.85, 0.7, 0.55, 0.95, 0.4, 0.25, 0.1)]
-            tags.add(index, fitted(region.team, 110), spots, on_top=True)
+            tags.add(index, letter or fitted(region.team, 110), spots, on_top=True)
         lines = tuple(drawing.points(edge) for edge in edges)
-        areas.append(Area(region.team, drawing.points(inside), lines, region.criteria, not region.polygon))
+        areas.append(Area(region.team, letter, drawing.points(inside), lines, region.criteria, not region.polygon))
     drawn = {region.team for region in regions}
     return PlaneChart(
         drawing,

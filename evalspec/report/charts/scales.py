@@ -1,6 +1,7 @@
 """From values to places on a drawing."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from evalspec.metrics.pictures import Axis, Point
 from evalspec.report.numbers import exact
 
 _LETTER_WIDTH = 6.3  # In pixels, at the drawings' 11px, and on the generous side.
+_JOINED_SCRIPTS = re.compile("[\u0590-\u109f\u1780-\u18af\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
 @dataclass(frozen=True)
@@ -74,14 +76,13 @@ class Frame:
 def frame(axes: tuple[Axis, Axis], x: Point, y: Point, size: tuple[int, int], whole_x: bool = False) -> Frame:
     """`x` and `y` are the ranges shown. The left margin is as wide as its labels need."""
     width, height = size
-    upward = Scale(*y, height - 42, 12)
+    upward = Scale(*y, height - 22, 8)
     y_ticks = upward.ticks(labeller(axes[1]))
-    across = Scale(*x, round(28 + max((text_width(tick.label) for tick in y_ticks), default=0)), width - 18)
+    across = Scale(*x, round(8 + max((text_width(tick.label) for tick in y_ticks), default=0)), width - 18)
     x_ticks = across.ticks(labeller(axes[0]), whole=whole_x)
     if sum(text_width(tick.label) + 12 for tick in x_ticks) > across.end - across.start:
         x_ticks = across.ticks(labeller(axes[0]), most=3, whole=whole_x)
-    labels = fitted(axes[0].label, width - 30), fitted(axes[1].label, height - 20)
-    return Frame(width, height, across, upward, x_ticks, y_ticks, *labels)
+    return Frame(width, height, across, upward, x_ticks, y_ticks, axes[0].label, axes[1].label)
 
 
 def labeller(axis: Axis) -> Callable[[float], str]:
@@ -98,6 +99,11 @@ def around(values: Sequence[float], margin: float = 0.1, within: Point = (-math.
 
 def text_width(text: str) -> float:
     return sum(11 if unicodedata.east_asian_width(letter) in "WF" else _LETTER_WIDTH for letter in text)
+
+
+def drawable(text: str) -> bool:
+    """In the PDF, SVG is set letter by letter from the left, which garbles Arabic, Hebrew and the scripts of India."""
+    return not _JOINED_SCRIPTS.search(text)
 
 
 def fitted(text: str, width: float) -> str:
