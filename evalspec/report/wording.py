@@ -146,6 +146,8 @@ class Wording:
         says = self.result.says
         if says.startswith("of ") or (self.result.unit == "share" and says.split()[0].endswith("ed")):
             return f"the share {says}"
+        if says.startswith(("a ", "an ")):
+            return f"the {says.partition(' ')[2]}"
         return f"the number of {says}" if self.result.unit == "count" else says
 
     def _is_fraction(self, own: bool) -> bool:

@@ -62,14 +62,6 @@ def two(product, executive):
     }
 
 
-def as_an_audit(document):
-    """The first criterion, marked as a check of the data."""
-    team = document.teams[0]
-    audit = team.criteria[0].model_copy(update={"audit": True})
-    first = team.model_copy(update={"criteria": (audit, *team.criteria[1:])})
-    return document.model_copy(update={"teams": (first, *document.teams[1:])})
-
-
 def confusion(classes):
     random = np.random.default_rng(classes)
     names = tuple(f"department {number}" for number in range(classes))
@@ -131,7 +123,7 @@ SCENES = {
     "waived": lambda: judged(
         two([catch(0.9, waiver={"until": FAR_OFF, "reason": "A new camera is on order.", "min": 0.5})], [scrap(0.05)])
     ),
-    "audit": lambda: as_an_audit(judged(two([catch(0.5)], [{"id": "leak", "metric": "roc_auc", "max": 0.9}]))),
+    "audit": lambda: judged(two([catch(0.5)], [scrap(0.05), {"id": "enough", "metric": "rows", "min": 10_000}])),
     "every_picture": lambda: scene("agreed").model_copy(update={"pictures": pictures()}),
     "over_time": lambda: judged(
         two([catch(0.55, for_each="month")], [scrap(0.03, for_each="plant"), scrap(0.02, id="gap", between="plant")]),

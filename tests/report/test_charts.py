@@ -7,7 +7,7 @@ from evalspec.report.charts.pictures import figure
 from evalspec.report.charts.plane import plane_chart
 from evalspec.report.charts.scales import Scale, around, fitted, text_width
 from evalspec.report.story import tell
-from tests.report.scenes import confusion, scene
+from tests.report.scenes import catch, confusion, judged, scene, scrap
 
 
 @pytest.mark.parametrize("name", ["conflict", "adjust", "contradiction", "over_time", "waived", "weights"])
@@ -57,3 +57,17 @@ def test_any_range_gets_ticks_inside_it(values):
 def test_a_long_label_keeps_both_its_ends(name):
     label = fitted(name, 100)
     assert text_width(label) <= 100 and (label[0], label[-1]) == (name[0], "1")
+
+
+def test_the_map_does_not_say_that_all_accept_while_something_unseen_blocks():
+    for name, label in (
+        ("conflict", "all accept"),
+        ("out_of_reach", "within these lines"),
+        ("audit", "within these lines"),
+    ):
+        assert [tag.text for tag in plane_chart(tell(scene(name))).tags if tag.kind == "target"] == [label]
+
+
+def test_a_name_in_a_joined_script_stands_on_the_map_as_a_letter():
+    chart = plane_chart(tell(judged({"فريق": [catch(0.9)], "品質": [scrap(0.02)]})))
+    assert [tag.text for tag in chart.tags if isinstance(tag.kind, int)] == ["A", "品質"]

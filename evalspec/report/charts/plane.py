@@ -79,7 +79,7 @@ def plane_chart(story: Story) -> PlaneChart | None:
     for label, point in marked.items():
         tags.add("now" if label == "now" else "way", label, [drawing(point)], on_top=False)
     left_out = [name for region in plane.regions for name in region.left_out]
-    unshown = tuple(name for name in left_out if name in issue)
+    unshown = tuple(name for name in left_out if name in issue or story.words[name].blocks)
     target = _clipped(plane.target, view)
     if target:
         text = "within these lines" if unshown else "all accept"
