@@ -53,9 +53,11 @@ class QueryMean(Measure):
 
     def _variances(self, settings: Settings, rival: Floats | None = None, ratio: Numbers = 0.0) -> list[Floats]:
         """Of the mean, less `ratio` times a rival's: with independent queries, and then with clusters if any."""
-        spreads = [self._by_query] if self.design.cluster is None else [self._by_query, self._by_cluster]
-        depths, means = self.depths(settings), self.values(settings)
-        return [divide(spread.around(depths, means, rival, ratio), self.design.mass**2) for spread in spreads]
+        depths = self.depths(settings)
+        spreads = [(self._by_query, depths)]
+        if self.design.cluster is not None:
+            spreads.append((self._by_cluster, _coarse(depths) if self.stairs.fades_unevenly else depths))
+        return [divide(spread.around(at, self.values(at), rival, ratio), self.design.mass**2) for spread, at in spreads]
 
     def _evidence(self, settings: Settings) -> tuple[Floats, Floats, Numbers]:
         """The means, their variances if the queries were independent, and how many times larger clusters make them."""
@@ -90,6 +92,12 @@ class QueryMean(Measure):
         variances = np.max(self._variances(settings, rival, ratio), axis=0)
         step = np.maximum(1.0, ratio) * self._share * self.design.cluster_size
         return margin(variances, step, self.design.widen(tail))
+
+
+def _coarse(depths: Floats) -> Floats:
+    """Depths past 256 move by up to 0.4%, so that even the longest list has few different ones."""
+    fraction, exponent = np.frexp(depths)
+    return np.ldexp(np.rint(fraction * 256), exponent - 8)
 
 
 class _Spread:

@@ -5,7 +5,7 @@ Sums over the queries then take one pass for all depths together, however long o
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -50,6 +50,11 @@ class Stairs:
     level: Floats
     beyond: Integers | None = None
 
+    @property
+    def fades_unevenly(self) -> bool:
+        """If so, a cluster's total makes no stairs, and is worked out one depth at a time."""
+        return self.beyond is not None and bool(self.beyond.any())
+
     def at(self, depth: float) -> Floats:
         """Each query's score."""
         reached = np.flatnonzero(self.depth <= depth)
@@ -92,10 +97,9 @@ class Stairs:
 
     def cluster_squares(self, cluster: Integers, weights: Floats) -> ByDepth:
         """The sum over the clusters of the square of their queries' total of weight × score."""
-        if self.beyond is not None and self.beyond.any():  # Scores that fade at different rates make no stairs.
-            return lambda depths: np.array(
-                [np.square(np.bincount(cluster, weights * self.at(depth))).sum() for depth in depths]
-            )
+        if self.fades_unevenly:
+            square = cache(lambda depth: np.square(np.bincount(cluster, weights * self.at(depth))).sum())
+            return lambda depths: np.array([square(depth) for depth in depths.tolist()])
         order = np.lexsort((self.depth, cluster[self.query]))
         owner = cluster[self.query[order]]
         levels = running_within(owner, self._rises(self.level * weights[self.query])[order])

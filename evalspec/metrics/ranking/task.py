@@ -12,6 +12,7 @@ from evalspec.metrics.measure import Settings
 from evalspec.metrics.pictures import Axis, Histogram, Line, Lines, Picture, Tally
 from evalspec.metrics.ranking.lists import Lists, count_queries
 from evalspec.metrics.ranking.mean import QueryMean
+from evalspec.metrics.ranking.mistakes import mistakes
 from evalspec.metrics.ranking.scores import METRICS, hits, precision, recall, stairs_of
 from evalspec.metrics.scope import Scope
 from evalspec.metrics.task import Search, Task
@@ -156,6 +157,7 @@ RANKING = Task(
     trivial=_trivial,
     tallies=_tallies,
     pictures=_pictures,
+    mistakes=mistakes,
     units=count_queries,
     warnings=_warnings,
 )
