@@ -1,17 +1,20 @@
 """The Python API."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from evalspec.data.hashing import split_sheet
 from evalspec.data.inputs import Sources
 from evalspec.files import PathLike
 from evalspec.judge.records import Verdict
 from evalspec.metrics.plugins import load_plugins
 from evalspec.pipeline import evaluate, load_specs
+from evalspec.report.mistakes import check_mistakes_target, render_mistakes
 from evalspec.report.outputs import FORMATS, Look, check_targets, write_reports
 from evalspec.result import Document, read_document
 from evalspec.spec.models import Specs
@@ -31,6 +34,7 @@ class Result:
 
     def __init__(self, document: Document, inputs: Sequence[PathLike] = (), look: Look | None = None):
         self._document, self._inputs, self._look = document, tuple(map(os.path.abspath, inputs)), look or Look()
+        self._from_rows: dict[str, Callable[[], bytes]] = {}
 
     @property
     def document(self) -> Document:
@@ -78,10 +82,18 @@ class Result:
     def to_pdf(self, path: PathLike, *, templates: PathLike | None = None, paper: Paper = "a4") -> None:
         self._write({"pdf": path}, templates, paper)
 
+    def to_mlflow(self, run_id: str | None = None) -> None:
+        """Log each criterion's value, the verdict and the reports to a run of MLflow: by default, the active one."""
+        from evalspec.report.mlflow_run import log_to_run
+
+        log_to_run(self._document, self._look, run_id)
+
     def _write(self, targets: Mapping[str, PathLike], templates: PathLike | None = None, paper: Paper = "a4") -> None:
         check_targets(targets, self._inputs)
         look = replace(self._look, templates=None if templates is None else Path(templates), paper=paper)
-        write_reports({target: partial(FORMATS[name], self._document, look) for name, target in targets.items()})
+        renderers = {name: partial(render, self._document, look) for name, render in FORMATS.items()} | self._from_rows
+        self._from_rows = {}  # They hold on to every row, which a result that lives on should not.
+        write_reports({target: renderers[name] for name, target in targets.items()})
 
     def __bool__(self) -> bool:
         """True only if accepted, so that `if evalspec.check(...)` cannot ship a rejected model."""
@@ -123,6 +135,9 @@ def check(
     json: PathLike | None = None,
     html: PathLike | None = None,
     pdf: PathLike | None = None,
+    junit: PathLike | None = None,
+    markdown: PathLike | None = None,
+    mistakes: PathLike | None = None,
     templates: PathLike | None = None,
     paper: Paper = "a4",
 ) -> Result:
@@ -133,7 +148,8 @@ def check(
     """
     sources = Sources(predictions, labels, baseline, validation, train, reference, production, model)
     dials = {"cutoff": cutoff, "offset": offset, "depth": depth, "class_weights": class_weights}
-    targets = {name: target for name, target in {"json": json, "html": html, "pdf": pdf}.items() if target is not None}
+    outputs = {"json": json, "html": html, "pdf": pdf, "junit": junit, "markdown": markdown, "mistakes": mistakes}
+    targets = {name: target for name, target in outputs.items() if target is not None}
     result = judged(specs, sources, dials, [plugin] if isinstance(plugin, str) else plugin, targets)
     result._write(targets, templates, paper)
     return result
@@ -150,11 +166,35 @@ def judged(
     """The part of `check` that the command shares: all but writing the reports."""
     load_plugins(plugins)
     loaded = specs if isinstance(specs, Specs) else load_specs(specs)
-    paths = [*loaded.files, *(source for source in vars(sources).values() if isinstance(source, str | os.PathLike))]
-    check_targets(targets, paths)
-    return Result(evaluate(loaded, sources, dials, progress)[0], paths)
+    files = [split_sheet(source)[0] for source in vars(sources).values() if isinstance(source, str | os.PathLike)]
+    check_targets(targets, paths := [*loaded.files, *files])
+    if "mistakes" in targets:
+        check_mistakes_target(targets["mistakes"])
+    document, _, bench = evaluate(loaded, sources, dials, progress)
+    result = Result(document, paths)
+    if "mistakes" in targets:
+        result._from_rows["mistakes"] = partial(render_mistakes, bench, loaded.teams, targets["mistakes"])
+    return result
 
 
 def load_result(path: PathLike) -> Result:
-    """Open a stored result. One that was changed after it was written raises `InputError`."""
-    return Result(read_document(path), [path])
+    """Open a stored result, with the sign-offs now beside it. One that was changed raises `InputError`.
+
+    Its reports show the signatures as unverified.
+    """
+    result, doubts = stored(path, None)
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=2)
+    return result
+
+
+def stored(path: PathLike, signers: PathLike | None) -> tuple[Result, list[str]]:
+    """The part of `load_result` that the command shares. It also says which sign-offs cannot be shown."""
+    from evalspec.signoff.approvals import examine, signers_file
+    from evalspec.signoff.store import folder_of, read_shelf
+
+    document, folder = read_document(path), folder_of(path)
+    shelf, keys = read_shelf(folder, document.digest), None if signers is None else signers_file(signers)
+    look = Look([each.shown() for each in examine(shelf.filed, document.specs.teams, keys)])
+    doubts = [f"{file} is damaged, so no report shows it, and `evalspec verify` refuses it" for file in shelf.damaged]
+    return Result(document, [path, folder, *([keys] if keys else [])], look), doubts

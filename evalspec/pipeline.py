@@ -1,8 +1,10 @@
 """The one function that takes specs and predictions through every layer, to a result."""
 
+import copy
 import math
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +19,7 @@ from evalspec.version import __version__
 if TYPE_CHECKING:
     from evalspec.data.inputs import Inputs, Sources
     from evalspec.data.sample import Sample
-    from evalspec.judge.case import Bench
+    from evalspec.judge.case import Bench, Case
     from evalspec.result import Document, Locations
 
 
@@ -59,7 +61,7 @@ def evaluate(
     if inputs.validation is None:
         negotiation = negotiate(cases, setting)
     else:
-        negotiation = confirm(negotiate(open_cases(specs, bench_of(inputs.validation)), setting), cases)
+        negotiation = confirm(negotiate(_reopened(specs, cases, bench_of(inputs.validation)), setting), cases)
     costs = {team.team: team.costs for team in specs.teams if team.costs is not None}
     warnings = [Note(source="predictions", text=text, warning=True) for text in task.warnings(bench.whole)]
     document = Document(
@@ -83,6 +85,21 @@ def evaluate(
         locations=_locations(specs, inputs),
     )
     return document.sealed(), inputs, bench
+
+
+def _reopened(specs: Specs, cases: "Sequence[Case]", validation: "Bench") -> "list[Case]":
+    """The cases on the validation rows. An audit is about the test rows wherever the setting is chosen, so it stays."""
+    from evalspec.judge.verdicts import open_cases
+
+    reopened = []
+    for case in cases:
+        if case.metric.audit:
+            reopened.append(copy.copy(case))
+            reopened[-1].bench = validation
+        else:
+            alone = case.team.model_copy(update={"criteria": (case.criterion,)})
+            reopened += open_cases(replace(specs, teams=(alone,)), validation)
+    return reopened
 
 
 def _given_setting(specs: Specs, dials: Mapping[str, Any]) -> Setting | None:

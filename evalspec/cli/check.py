@@ -5,13 +5,13 @@ from typing import Any
 import click
 
 from evalspec.cli import options as shared
-from evalspec.cli.showing import deliver, progress_bar
+from evalspec.cli.showing import annotate_result, annotating_errors, deliver, progress_bar
 
 
 @click.command("check")
 @click.argument("specs")
 @click.argument("predictions")
-@shared.file_options(shared.OUTPUTS)
+@shared.file_options(shared.OUTPUTS | shared.MISTAKES)
 @shared.dial_options()
 @shared.file_options(shared.INPUTS)
 @click.option("--model", metavar="FILE", help="The model's file or folder, whose hash goes into the result.")
@@ -25,9 +25,10 @@ def command(specs: str, predictions: str, model: str | None, plugins: tuple[str,
     from evalspec.api import judged
     from evalspec.data.inputs import Sources
 
-    targets = shared.given(options, shared.OUTPUTS)
+    targets = shared.given(options, shared.OUTPUTS | shared.MISTAKES)
     sources = Sources(predictions, model=model, **shared.given(options, shared.INPUTS))
-    with progress_bar() as progress:
+    with annotating_errors(targets), progress_bar() as progress:
         result = judged(specs, sources, {name: options[name] for name in shared.DIALS}, plugins, targets, progress)
     deliver(result, targets, options)
+    annotate_result(result, targets)
     return shared.EXIT_CODES[result.verdict]

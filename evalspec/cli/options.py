@@ -13,7 +13,11 @@ OUTPUTS = {
     "json": "Write the result, from which every report can be made again.",
     "html": "Write the report as one self-contained page.",
     "pdf": "Write the report to sign.",
+    "junit": "Write a test report for CI, with a case for each criterion.",
+    "markdown": "Write a summary for a pull request.",
 }
+
+MISTAKES = {"mistakes": "Write the wrong rows, costliest first, as .csv or .xlsx."}
 
 INPUTS = {
     "labels": "The labels, if they are not in the predictions; joined by `id`.",

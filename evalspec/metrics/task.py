@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from evalspec.data.sample import Floats, Predictions, Sample
 from evalspec.metrics.dial import Dial
 from evalspec.metrics.measure import Measure, Settings
+from evalspec.metrics.mistakes import Mistakes
 from evalspec.metrics.pictures import Axis, Picture, Tally
 from evalspec.metrics.scope import Scope
 from evalspec.spec.catalogue import MetricFacts, TaskFacts
@@ -60,6 +61,7 @@ class Task(TaskFacts):
     `has_dial` is false for hard predictions, where `lay_out` is not called and any setting gives the same answer.
     `encode` is `Dial.encode` for use before there is a dial. `baseline_setting` must not depend on the dial's own.
     `units` counts what `min_rows` counts. `warnings` are sentences about the rows as a whole.
+    `mistakes` is asked only about rows that have labels and the model's output.
     """
 
     metrics: dict[str, Metric] = field(default_factory=dict)
@@ -70,6 +72,7 @@ class Task(TaskFacts):
     trivial: Callable[[Scope], Predictions]
     tallies: Callable[[Scope, Settings], Sequence[Tally]]
     pictures: Callable[[Scope, Settings, Mapping[str, Costs]], Sequence[Picture]]
+    mistakes: Callable[[Scope, Settings], Mistakes] = None  # type: ignore[assignment]
     plane: ModelPlane | None = None
     units: Callable[[Sample], int] = lambda sample: sample.rows
     warnings: Callable[[Scope], Sequence[str]] = lambda scope: ()

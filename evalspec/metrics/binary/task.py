@@ -9,6 +9,7 @@ from evalspec.data.sample import Floats, Predictions, Sample
 from evalspec.metrics.binary import decisions, probabilities, ranks  # noqa: F401  (They fill METRICS.)
 from evalspec.metrics.binary.cutoff import CutoffDial, encode
 from evalspec.metrics.binary.entries import METRICS
+from evalspec.metrics.binary.mistakes import mistakes
 from evalspec.metrics.binary.view import by_decision, by_score, distinct, labels_of
 from evalspec.metrics.bounds import divide
 from evalspec.metrics.measure import Settings
@@ -138,6 +139,7 @@ BINARY = Task(
     trivial=_trivial,
     tallies=_tallies,
     pictures=_pictures,
+    mistakes=mistakes,
     plane=ModelPlane(_axes, _point, _blank),
     warnings=_warnings,
 )

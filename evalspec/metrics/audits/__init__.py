@@ -1,0 +1,1 @@
+"""The audits: metrics that judge the data, and not the model."""

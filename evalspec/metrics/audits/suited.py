@@ -1,0 +1,24 @@
+"""Which audits suit which task."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from evalspec.metrics.audits.drift import drift
+from evalspec.metrics.audits.leakage import each_class, each_quartile, leakage_of
+from evalspec.metrics.audits.overlap import train_overlap
+from evalspec.metrics.audits.splits import class_shift, missing_features, new_classes, prevalence, rows_of
+from evalspec.metrics.task import Metric, Task
+from evalspec.spec.models import TaskName
+
+_OF_CLASSES = (class_shift, new_classes, leakage_of(each_class))
+_OF_LABELS: Mapping[TaskName, tuple[Metric, ...]] = {
+    "binary": (prevalence, *_OF_CLASSES),
+    "multiclass": _OF_CLASSES,
+    "regression": (leakage_of(each_quartile),),
+}
+
+
+def with_audits(task: Task) -> Task:
+    rows = rows_of(task.units, "queries" if "query" in task.column_keys else "rows")
+    audits = (rows, train_overlap, missing_features, drift, *_OF_LABELS.get(task.name, ()))
+    return replace(task, metrics=task.metrics | {metric.name: metric for metric in audits})

@@ -1,0 +1,22 @@
+"""The predictions that are too high or too low, by however little."""
+
+import numpy as np
+
+from evalspec.data.sample import Coded, Floats
+from evalspec.metrics.measure import Settings
+from evalspec.metrics.mistakes import Mistakes, price
+from evalspec.metrics.regression.view import Residuals
+from evalspec.metrics.scope import Scope
+from evalspec.spec.models import Costs
+
+
+def mistakes(scope: Scope, offset: Settings) -> Mistakes:
+    view = scope.view(Residuals)
+    errors = offset[0] - view.residual
+    rows = np.flatnonzero(np.abs(errors) > view.noise)
+    over, size = errors[rows] > 0, np.abs(errors[rows])
+
+    def cost(costs: Costs) -> Floats:
+        return size * np.where(over, price(scope, costs.over)[rows], price(scope, costs.under)[rows])
+
+    return Mistakes(rows, Coded(over.astype(np.int8), ("too low", "too high")), size, cost)

@@ -1,0 +1,38 @@
+"""Writes reference.csv and predictions.csv beside this file. The payments and their scores are simulated.
+
+From April on, more and more payments come through a wallet app, where the model can hardly tell fraud from the rest.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+PER_MONTH, REFERENCE, FRAUD_RATE = 1000, 3000, 0.15
+WALLET_SHARES = [0.01, 0.01, 0.01, 0.02, 0.04, 0.12, 0.16, 0.24, 0.32, 0.40, 0.48, 0.55]
+
+rng = np.random.default_rng(7)
+
+
+def payments(size, wallet_share):
+    fraud, wallet = rng.random(size) < FRAUD_RATE, rng.random(size) < wallet_share
+    signal = rng.normal(fraud * np.where(wallet, 1.0, 3.2))
+    return pd.DataFrame(
+        {
+            "channel": np.where(wallet, "wallet", rng.choice(["shop", "web"], size, p=[0.6, 0.4])),
+            "amount": rng.lognormal(3.6, 0.9, size).astype(int) + 1,
+            "fraud": fraud.astype(int),
+            "score": 1 / (1 + np.exp(-2 * (signal - 2.05))),
+        }
+    )
+
+
+months = [
+    payments(PER_MONTH, share).assign(
+        date=[f"2025-{month:02}-{1 + 28 * row // PER_MONTH:02}" for row in range(PER_MONTH)]
+    )
+    for month, share in enumerate(WALLET_SHARES, 1)
+]
+files = {"predictions.csv": pd.concat(months), "reference.csv": payments(REFERENCE, WALLET_SHARES[0])}
+for name, rows in files.items():
+    rows.to_csv(Path(__file__).with_name(name), index=False, float_format="%.3f", lineterminator="\n")
