@@ -8,7 +8,8 @@ make a contradiction. What has no line is left out, which can only make a proof 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, starmap
+from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -58,6 +59,12 @@ class Claim:
     @property
     def name(self) -> str:
         return self.team.name_of(self.criterion)
+
+    @cached_property
+    def figure(self) -> str:
+        """Equal for claims that limit one and the same number."""
+        prices = self.team.costs if "costs" in self.metric.needs else None
+        return repr([self.metric.name, prices, *(getattr(self.criterion, key) for key in _FIGURE_KEYS)])
 
 
 def fences(measure: Measure, limits: Limits, shift: float = 0.0, scale: float = 1.0) -> list[Fence]:
@@ -116,22 +123,16 @@ def _cut(polygon: Sequence[Point], room: Sequence[float], slack: float) -> list[
     return kept
 
 
-def _exclude_each_other(one: Claim, other: Claim) -> bool:
-    """Whether they put limits with nothing between them on one and the same figure."""
-    if one.limits.lowest <= other.limits.highest and other.limits.lowest <= one.limits.highest:
-        return False
-    if one.criterion.metric != other.criterion.metric:
-        return False
-    same_prices = "costs" not in one.metric.needs or one.team.costs == other.team.costs
-    return same_prices and all(getattr(one.criterion, key) == getattr(other.criterion, key) for key in _FIGURE_KEYS)
-
-
 def contradict(claims: Sequence[Claim]) -> bool:
+    """Whether some figure has limits with nothing between them, or some plane has no model left in it."""
+    figures: dict[str, list[Limits]] = defaultdict(list)
     planes: dict[object, list[Fence]] = defaultdict(list)
     for claim in claims:
+        figures[claim.figure].append(claim.limits)
         for rows, found in claim.fences.items():
             planes[rows] += found
-    return any(starmap(_exclude_each_other, combinations(claims, 2))) or not all(map(region, planes.values()))
+    crossed = (max(one.lowest for one in all_) > min(one.highest for one in all_) for all_ in figures.values())
+    return any(crossed) or not all(map(region, planes.values()))
 
 
 def minimal_contradictions(claims: Sequence[Claim], most: int) -> tuple[list[tuple[int, ...]], bool]:

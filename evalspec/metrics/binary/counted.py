@@ -178,7 +178,7 @@ class CountedMeasure(Measure):
         return step
 
     def ledger(self, settings: Settings) -> Ledger:
-        return Ledger(self.view.scope, self.view.scores, self.view.cutoffs(settings))
+        return Ledger(self.view.scope, self.view.scores, self.view.order, self.view.cutoffs(settings))
 
     def _inflation(self, settings: Settings, totals: Totals) -> Numbers:
         if self.design.cluster is None:

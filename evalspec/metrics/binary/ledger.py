@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from evalspec.data.sample import Floats, Mask, Scores
+from evalspec.data.sample import Floats, Integers, Mask, Scores
 from evalspec.metrics.scope import Amount, Scope
 
 
@@ -28,18 +28,19 @@ def only(amount: Amount, rows: Mask) -> Amount:
 
 
 class Ledger:
-    """The rows of a scope, binned between some cutoffs. Time and memory grow with rows plus cutoffs."""
+    """The rows of a scope at some cutoffs. A sum at one cutoff is the same to the last bit whatever the others are."""
 
-    def __init__(self, scope: Scope, scores: Scores, cutoffs: Scores):
-        self._scope, self._scores = scope, scores
-        edges, self._back = np.unique(cutoffs, return_inverse=True)
-        self._bins, self._size = np.searchsorted(edges, scores, "right"), len(edges)
+    def __init__(self, scope: Scope, scores: Scores, order: Integers, cutoffs: Scores):
+        self._scope, self._scores, self._order = scope, scores, order
+        self._ranks = scores.searchsorted(cutoffs, sorter=order)
 
     def _total(self, flagged: Floats, passed: Floats) -> Floats:
         """Both halves are summed from their own end, so that an empty one is exactly zero."""
-        above = np.bincount(self._bins, flagged, self._size + 1)[::-1].cumsum()[::-1][1:]
-        below = np.bincount(self._bins, passed, self._size + 1).cumsum()[:-1]
-        total: Floats = (above + below)[self._back]
+        total = np.zeros(len(self._ranks))
+        if flagged.any():
+            total += np.append(0.0, flagged[self._order[::-1]].cumsum())[len(flagged) - self._ranks]
+        if passed.any():
+            total += np.append(0.0, passed[self._order].cumsum())[self._ranks]
         return total
 
     def total(self, entry: Entry) -> Floats:
@@ -49,7 +50,7 @@ class Ledger:
         """The variance of a function of the totals that has these slopes, and that does not depend on their scale."""
         live = [(entry, slope) for entry, slope in zip(entries, slopes, strict=True) if np.any(slope)]
         paths = self._cluster_paths([entry for entry, _ in live]) if clustered else []
-        variance = np.zeros(len(self._back))
+        variance = np.zeros(len(self._ranks))
         for i, j in combinations_with_replacement(range(len(live)), 2):
             (first, slope), (second, other_slope) = live[i], live[j]
             if clustered:

@@ -146,10 +146,10 @@ def _best_over_cutoffs(scope: Scope, best: Rates) -> Estimate:
     positives, negatives = ladder.positives, ladder.negatives
     if not positives.mass > 0:
         return UNDEFINED
-    caught, alarms = ladder.caught, ladder.alarms
+    caught, alarms = np.append(ladder.caught, 0.0), np.append(ladder.alarms, 0.0)  # The last cutoff flags nothing.
     missed, passed = positives.mass - caught, negatives.mass - alarms
-    caught_square = positives.all_squares - positives.square(ladder.starts)
-    alarms_square = negatives.all_squares - negatives.square(ladder.below)
+    caught_square = np.append(positives.all_squares - positives.square(ladder.starts), 0.0)
+    alarms_square = np.append(negatives.all_squares - negatives.square(ladder.below), 0.0)
     hits = (caught, caught_square, positives.design.unit)
     misses = (missed, positives.all_squares - caught_square, positives.design.unit)
     false = (alarms, alarms_square, negatives.design.unit)
@@ -162,7 +162,7 @@ def _best_over_cutoffs(scope: Scope, best: Rates) -> Estimate:
             least = least_total(shrunk, shrunk_square * inflation, tail)
             found = divide(grown, grown + shrunk)
             moves = np.hypot(divide(most, most + shrunk) - found, np.nan_to_num(divide(grown, grown + least) - found))
-            raised: Floats = np.minimum(found + moves, 1)
+            raised: Floats = np.fmin(found + moves, 1)
             return raised if up else 1 - raised
 
         return best(share(hits, misses, side > 0), share(hits, false, side > 0), share(false, clear, side < 0))

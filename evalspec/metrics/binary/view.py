@@ -93,6 +93,10 @@ class View:
         return Confusion(*self.counts(settings), self.outside)
 
     @cached_property
+    def order(self) -> Integers:
+        return np.argsort(self.scores)
+
+    @cached_property
     def knots(self) -> Floats:
         return distinct(self.negatives.scores, self.positives.scores)
 
