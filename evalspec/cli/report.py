@@ -6,14 +6,27 @@ import click
 
 from evalspec.cli import options as shared
 from evalspec.cli.showing import deliver
+from evalspec.text import printable
 
 
 @click.command("report")
 @click.argument("result")
 @shared.file_options(shared.OUTPUTS)
+@click.option("--signers", metavar="FILE", help="Check the signatures against this file of the owners' public keys.")
 @shared.look_options
-def command(result: str, **options: Any) -> None:
-    """Write the reports again from a stored RESULT alone. The exit code is 0 whatever the verdict."""
-    from evalspec.api import load_result
+def command(result: str, signers: str | None, **options: Any) -> None:
+    """Write the reports again from a stored RESULT and the sign-offs beside it.
 
-    deliver(load_result(result), shared.given(options, shared.OUTPUTS), options)
+    The exit code is 0 whatever the verdict: `evalspec verify` is the gate.
+    """
+    from evalspec.api import stored
+    from evalspec.report.findings import one_line
+    from evalspec.report.signatures import blocks
+
+    (loaded, doubts), targets = stored(result, signers), shared.given(options, shared.OUTPUTS)
+    deliver(loaded, targets, options)
+    if signoffs := loaded._look.signoffs:
+        states = [f"  {one_line(block.team.team)}: {block.state}" for block in blocks(loaded._document, signoffs)]
+        click.echo("\n".join(["\nSign-off", *states]), err="-" in targets.values())
+    for doubt in doubts:
+        click.echo(printable(f"warning: {doubt}"), err=True)

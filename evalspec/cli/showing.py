@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from evalspec.errors import InputError
 from evalspec.text import printable
 
 if TYPE_CHECKING:
@@ -39,6 +40,32 @@ def progress_bar() -> Iterator[Callable[[str, int, int | None], None] | None]:
     finally:
         if bar.live.is_started:
             bar.stop()
+
+
+@contextmanager
+def annotating_errors(targets: Mapping[str, str]) -> Iterator[None]:
+    """On GitHub, bad input is also shown on its line."""
+    from evalspec.report import annotations
+
+    try:
+        yield
+    except InputError as error:
+        if annotations.on_github():
+            _annotate(annotations.of_diagnostics(error.diagnostics), targets)
+        raise
+
+
+def annotate_result(result: "Result", targets: Mapping[str, str]) -> None:
+    from evalspec.report import annotations
+
+    if annotations.on_github():
+        _annotate(annotations.of_result(result._document), targets)
+
+
+def _annotate(commands: list[str], targets: Mapping[str, str]) -> None:
+    """The runner reads both streams, so these too give way to a report on standard output."""
+    for line in commands:
+        click.echo(line, err="-" in targets.values())
 
 
 def deliver(result: "Result", targets: Mapping[str, str], options: Mapping[str, Any]) -> None:

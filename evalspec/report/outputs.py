@@ -36,10 +36,24 @@ def _pdf(document: Document, look: Look) -> bytes:
     return render_pdf(document, signoffs=look.signoffs, templates=look.templates, paper=look.paper)
 
 
+def _junit(document: Document, look: Look) -> bytes:
+    from evalspec.report.junit import render_junit
+
+    return render_junit(document)
+
+
+def _markdown(document: Document, look: Look) -> bytes:
+    from evalspec.report.markdown import render_markdown
+
+    return render_markdown(document, look.signoffs).encode()
+
+
 FORMATS: Mapping[str, Callable[[Document, Look], bytes]] = {
     "json": lambda document, look: document.to_json().encode(),
     "html": _html,
     "pdf": _pdf,
+    "junit": _junit,
+    "markdown": _markdown,
 }
 
 

@@ -1,0 +1,94 @@
+"""`evalspec sign`."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from evalspec.text import listed, printable
+
+if TYPE_CHECKING:
+    from evalspec.result import Document
+    from evalspec.spec.models import Team
+
+
+@click.command("sign")
+@click.argument("result")
+@click.option("--team", "name", required=True, metavar="TEAM", help="The team that you decide for.")
+@click.option("--as", "signer", required=True, metavar="OWNER", help="Your name, as it is in the team's `owners`.")
+@click.option("--key", metavar="FILE", help="Your private SSH key, or the .pub of one that your agent holds.")
+@click.option("--reject", is_flag=True, help="Reject the result, instead of approving it.")
+@click.option("--comment", metavar="TEXT", help="A remark, which is signed too and which reports show.")
+@click.option("--checked", is_flag=True, help="Confirm every item of the team's `checklist`.")
+def command(
+    result: str, name: str, signer: str, key: str | None, reject: bool, comment: str | None, checked: bool
+) -> None:
+    """Approve or reject RESULT for a team. The decision goes to signoffs/ beside RESULT.
+
+    It holds for this one evaluation: other specs, predictions or another model need a new one.
+    `evalspec verify` says whether the decisions on file allow a release.
+    """
+    from evalspec.report.story import tell
+    from evalspec.result import read_document
+    from evalspec.signoff.signing import record, team_named
+    from evalspec.signoff.store import folder_of
+
+    document = read_document(result)
+    team, story = team_named(document, name), tell(document)
+    _say(f"{document.specs.config.name}: {document.verdict}. {story.basis}.")
+    for line in (*story.waivers, f"digest {document.digest}"):
+        _say(f"  {line}")
+    if team.checklist and not reject:
+        checked = _confirmed(team, checked)
+    path, earlier = record(
+        document,
+        folder_of(result),
+        team,
+        signer,
+        "rejected" if reject else "approved",
+        key=None if key is None else Path(key).expanduser(),
+        comment=comment,
+        checked=checked and not reject,
+    )
+    replaced = f", in place of an earlier {'approval' if earlier == 'approved' else 'rejection'}" if earlier else ""
+    unsigned = ", unsigned" if key is None else ""
+    _say(f"{'Rejected' if reject else 'Approved'} for {team.team} by {signer}{unsigned}{replaced}.")
+    _say(f"Wrote {path}")
+    for warning in _warnings(document, team, signer, key is not None, reject, checked):
+        _say(f"warning: {warning}", err=True)
+
+
+def _say(text: str, err: bool = False) -> None:
+    click.echo(printable(text.replace("\n", " ")), err=err)
+
+
+def _confirmed(team: "Team", checked: bool) -> bool:
+    """Show the checklist. A person at a terminal who has not confirmed it is asked."""
+    _say(f"The checklist of {team.team}:")
+    for item in team.checklist:
+        _say(f"  [{'x' if checked else ' '}] {item}")
+    if checked or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        return checked
+    return click.confirm("Have you checked all of these?", abort=True)
+
+
+def _warnings(
+    document: "Document", team: "Team", signer: str, signed: bool, reject: bool, checked: bool
+) -> Iterator[str]:
+    from evalspec.signoff.signing import owner_named
+
+    if owner_named(team, signer) is None:
+        owners = f"its owners are {listed(team.owners)}" if team.owners else "its spec has no `owners`"
+        yield f"this will not count, since {signer} is not an owner of {team.team}; {owners}"
+    if reject:
+        return
+    if document.verdict != "accepted":
+        yield f"this result is {document.verdict}, and no approval will make `evalspec verify` pass it"
+    if team.signoff == "none":
+        yield f"{team.team} has `signoff: none`, so it needs no approval"
+    elif team.signoff == "signed" and not signed:
+        yield f"this will not count, since {team.team} needs a signature; sign again with `--key`"
+    if team.signoff != "none" and team.checklist and not checked:
+        yield "this will not count until you confirm the checklist; sign again with `--checked`"

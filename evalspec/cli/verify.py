@@ -1,0 +1,85 @@
+"""`evalspec verify`."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from evalspec.cli import options as shared
+from evalspec.text import printable
+
+if TYPE_CHECKING:
+    from evalspec.result import Document
+    from evalspec.signoff.gate import Check
+
+_FILES = {
+    "model": "The model that is about to ship. Needed if the result has a model's hash.",
+    "predictions": "Check that these are the predictions that were judged.",
+} | {name: f"The same, for the file given to `check --{name}`." for name in shared.INPUTS}
+_COLOURS = {"ok": "green", "missing": "red", "note": "yellow"}
+_WIDEST_SUBJECT = 28
+
+
+@click.command("verify")
+@click.argument("result")
+@click.option("--specs", "folder", required=True, metavar="DIR", help="The specs that are in force now.")
+@click.option("--signers", metavar="FILE", help="The owners' public keys; by default, allowed_signers in the specs.")
+@shared.file_options(_FILES)
+@shared.plugin_option
+def command(result: str, folder: str, signers: str | None, plugins: tuple[str, ...], **options: Any) -> int:
+    """Allow a release only if RESULT is accepted, is for these specs and files, and every team has approved it.
+
+    Exit codes: 0 it may be released, 1 it may not, 2 a file cannot be read.
+    """
+    from evalspec.metrics.plugins import load_plugins
+    from evalspec.pipeline import load_specs
+    from evalspec.result import AlteredResultError, read_document
+    from evalspec.signoff.approvals import signers_file
+    from evalspec.signoff.gate import Check, checks
+    from evalspec.signoff.store import folder_of
+
+    load_plugins(plugins)
+    specs = load_specs(folder)
+    keys = specs.folder / "allowed_signers" if signers is None else signers_file(signers)
+    try:
+        document = read_document(result)
+    except AlteredResultError as error:
+        return _refuse(specs.config.name, [Check("missing", "result", f"{result}: {error.diagnostics[0].message}")])
+    found = checks(document, specs, shared.given(options, _FILES), folder_of(result), keys, date.today())
+    found.insert(0, Check("ok", "result", f"digest {document.digest}"))
+    if any(check.outcome == "missing" for check in found):
+        return _refuse(specs.config.name, found)
+    _show("VERIFIED", "green", f"{specs.config.name} may be released", found)
+    _show_setting(document)
+    return 0
+
+
+def _refuse(name: str, found: Sequence["Check"]) -> int:
+    _show("REFUSED", "red", f"{name} may not be released", found)
+    return 1
+
+
+def _show(word: str, colour: str, headline: str, found: Sequence["Check"]) -> None:
+    click.echo(f"{click.style(word, colour, bold=True)}   {_line(headline)}\n")
+    width = min(_WIDEST_SUBJECT, max(len(_line(check.subject)) for check in found))
+    for check in found:
+        outcome = click.style(f"{'NO' if check.outcome == 'missing' else check.outcome:<4}", _COLOURS[check.outcome])
+        click.echo(f"  {outcome}   {_line(check.subject):<{width}}   {_line(check.says)}")
+
+
+def _show_setting(document: "Document") -> None:
+    from evalspec.report.dial import dial_of
+
+    name, setting = document.negotiation.dial, document.negotiation.current
+    if name is None or setting is None:
+        click.echo("\nThe predictions are final decisions, so there is no setting to approve.")
+        return
+    click.echo(f"\nApproved only at this setting:\n  {_line(dial_of(document).written(setting))}")
+    if setting != getattr(document.specs.config, name):
+        click.echo(f"It was given as an option of `check`, and is not the `{name}` of evalspec.yaml.")
+
+
+def _line(text: str) -> str:
+    """On one line, so that a name or a comment cannot pose as a check."""
+    return printable(" ".join(text.split()))

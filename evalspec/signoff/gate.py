@@ -1,0 +1,158 @@
+"""Everything that must hold before a release. Each check runs whatever the others find, so all gaps show at once."""
+
+import codecs
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from evalspec.data.hashing import hash_path
+from evalspec.judge.limits import own_limits
+from evalspec.judge.records import CriterionResult
+from evalspec.result import Document
+from evalspec.signoff.approvals import Examined, counting, examine
+from evalspec.signoff.store import Shelf, read_shelf
+from evalspec.spec.models import Criterion, Record, Specs, Team
+from evalspec.text import fold, listed
+
+
+@dataclass(frozen=True)
+class Check:
+    """A `note` is worth knowing, and does not stand in the way."""
+
+    outcome: Literal["ok", "missing", "note"]
+    subject: str
+    says: str
+
+
+def checks(
+    document: Document, specs: Specs, files: Mapping[str, str], signoffs: Path, signers: Path, today: date
+) -> list[Check]:
+    """`files` are the paths given for the result's inputs, by their role. The digest was checked on reading."""
+    shelf = read_shelf(signoffs, document.digest)
+    examined = examine(shelf.filed, specs.teams, signers)
+    found = [*_verdict(document, today), *_specs(document, specs), *_files(document, files)]
+    found += _signers(specs, signers)
+    for path in shelf.damaged:
+        found.append(Check("missing", "sign-offs", f"{path} is damaged, and may have been a rejection; restore it"))
+    for team in specs.teams:
+        found += _team(team, [each for each in examined if each.team is team], shelf)
+    return found
+
+
+def _verdict(document: Document, today: date) -> Iterator[Check]:
+    """Worked out again from each criterion's status, since the stored verdict is only a summary of them."""
+    asked = [team.name_of(criterion) for team in document.specs.teams for criterion in team.criteria]
+    judged = [f"{team.team}/{result.id}" for team in document.teams for result in team.criteria]
+    if not asked or asked != judged or len(document.teams) != len(document.specs.teams):
+        lacking = listed(name for name in asked if name not in judged) or "exactly the criteria of its specs"
+        yield Check("missing", "verdict", f"the result does not judge {lacking}")
+        return
+    blocking = [(team.name_of(spec), spec, result) for team, spec, result in document.criteria()]
+    blocking = [entry for entry in blocking if entry[1].severity == "block"]
+    unmet = [name for name, spec, result in blocking if not _passes(spec, result)]
+    stated = {document.verdict, *(team.verdict for team in document.teams)}
+    if unmet and document.verdict != "accepted":
+        yield Check("missing", "verdict", f"{document.verdict}, because of {listed(unmet)}")
+    elif unmet or stated != {"accepted"}:
+        yield Check("missing", "verdict", f"it does not follow from the figures of {listed(unmet) or 'the criteria'}")
+    else:
+        yield Check("ok", "verdict", "accepted")
+    for name, spec, result in blocking:
+        if result.status == "waived" and spec.waiver:
+            if spec.waiver.until < today:
+                yield Check("missing", "waiver", f"{name} is not met, and its waiver ran out on {spec.waiver.until}")
+            else:
+                yield Check("note", "waiver", f"{name} is not met, and is waived until {spec.waiver.until}")
+
+
+def _passes(spec: Criterion, result: CriterionResult) -> bool:
+    if result.status == "waived":
+        return spec.waiver is not None
+    if result.status != "met" or result.value is None:
+        return False
+    limits = own_limits(spec)
+    return spec.confidence is not None or limits.lowest <= result.value <= limits.highest
+
+
+def _specs(document: Document, specs: Specs) -> Iterator[Check]:
+    stored = document.specs
+    if (stored.config, stored.teams) == (specs.config, specs.teams):
+        yield Check("ok", "specs", f"{specs.folder} holds the specs that were judged")
+        return
+    then, now = ({team.team: team for team in teams} for teams in (stored.teams, specs.teams))
+    changes = [f"the team {name} is gone" for name in then if name not in now]
+    changes += [f"the team {name} is new" for name in now if name not in then]
+    changes += [f"{key} differs in {specs.place('').file}" for key in _differing(stored.config, specs.config)]
+    for name in (name for name in now if name in then):
+        changes += [f"{key} differs in {specs.place(name).file}" for key in _differing(then[name], now[name])]
+    for change in changes or ["the teams differ"]:
+        yield Check("missing", "specs", f"they have changed since the result was made: {change}")
+
+
+def _differing(old: Record, new: Record) -> list[str]:
+    return [f"`{key}`" for key, value in old if getattr(new, key) != value]
+
+
+def _files(document: Document, files: Mapping[str, str]) -> Iterator[Check]:
+    hashes = document.data.inputs
+    for role, path in files.items():
+        found = hash_path(path)
+        if role not in hashes:
+            yield Check("missing", role, f"the result was made without `--{role}`, so it says nothing of {path}")
+        elif found != hashes[role]:
+            says = f"{path} is not what was evaluated: its hash is {found[:12]}…, and the result's {hashes[role][:12]}…"
+            yield Check("missing", role, says)
+        else:
+            yield Check("ok", role, f"{path} is what was evaluated")
+    if "model" not in files:
+        if "model" in hashes:
+            yield Check("missing", "model", "the result is for one model, so give `--model` what is to be shipped")
+        else:
+            yield Check("note", "model", "none was hashed (`check --model`), so no approval is tied to a model's file")
+
+
+def _signers(specs: Specs, signers: Path) -> Iterator[Check]:
+    if all(team.signoff != "signed" for team in specs.teams):
+        yield Check("note", "signers", "no team asks for a signature, so anyone could have written these files")
+    elif not signers.is_file():
+        says = f"there is no {signers}; give it a line for each owner: the name, a space and the public key"
+        yield Check("missing", "signers", says)
+    elif signers.read_bytes().startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        yield Check("note", "signers", f"ssh-keygen misreads {signers}; save it as UTF-8 with no byte-order mark")
+
+
+def _team(team: Team, signoffs: Sequence[Examined], shelf: Shelf) -> Iterator[Check]:
+    approvals = counting(signoffs)
+    # An owner's rejection stands with any key or none, and an altered file may have been one.
+    vetoes = [each for each in signoffs if each.by_owner and (each.rejects or each.seal == "altered")]
+    for veto in vetoes:
+        comment = veto.filed.statement.predicate.comment
+        if veto.seal == "altered":
+            yield Check("missing", team.team, f"{veto.filed.path} was changed after it was signed; restore it")
+        else:
+            yield Check("missing", team.team, f"rejected by {veto.signer}" + (f": “{comment}”" if comment else ""))
+    names = listed(each.signer + ("" if each.seal == "verified" else " (unsigned)") for each in approvals)
+    if team.signoff != "none" and len(approvals) < max(1, team.approvals):
+        yield Check("missing", team.team, _wanted(team, approvals, names, shelf))
+    elif not vetoes:
+        yield Check("ok", team.team, "needs no sign-off" if team.signoff == "none" else f"approved by {names}")
+    for each in signoffs:
+        if each not in approvals and each not in vetoes and team.signoff != "none":
+            flaw = each.flaw or "that owner or that key has approved already"
+            yield Check("note", team.team, f"the sign-off by {each.signer} does not count: {flaw}")
+
+
+def _wanted(team: Team, approvals: Sequence[Examined], names: str, shelf: Shelf) -> str:
+    if not team.owners:
+        return "nobody can approve: its spec has no `owners`; add some, or `signoff: none`"
+    waiting = [owner for owner in team.owners if all(fold(each.signer) != fold(owner) for each in approvals)]
+    short = team.approvals - len(approvals)
+    says = f"needs {'an approval' if short == 1 else f'{short} approvals'} from "
+    says += listed(waiting, last="and" if short == len(waiting) else "or")
+    if approvals:
+        return f"approved by {names}, and still {says}"
+    is_stale = any(filed.statement.predicate.team == team.team for filed in shelf.stale)
+    is_current = any(filed.statement.predicate.team == team.team for filed in shelf.filed)
+    return says + ("; its sign-offs on file are for other results" if is_stale and not is_current else "")

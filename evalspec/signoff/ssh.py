@@ -1,0 +1,66 @@
+"""SSH signatures, made and checked by `ssh-keygen`. A name or a path only ever reaches it as an option's value."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from evalspec.errors import InputError, Place
+from evalspec.text import shortened
+
+NAMESPACE = "evalspec-signoff"
+_FINGERPRINT = re.compile(rb" key (SHA256:\S+)\s*$")
+
+
+def sign(text: str, key: Path) -> str:
+    """The armoured signature. `key` is a private key, or the public half of one that the agent holds."""
+    if not key.is_file():
+        remedy = "give `--key` your SSH key; `ssh-keygen -t ed25519` makes one"
+        raise InputError("there is no such key", Place(str(key)), remedy)
+    # A file leaves standard input free for the passphrase, and a new folder cannot hold a stale signature.
+    with tempfile.TemporaryDirectory() as folder:
+        message = Path(folder, "statement")
+        message.write_bytes(text.encode())
+        done = _run(["sign", "-q", "-f", os.path.abspath(key), str(message)], None)
+        signature = message.with_suffix(".sig")
+        if done.returncode == 0 and signature.is_file():
+            return signature.read_text("ascii")
+    said = (done.stderr or b"").decode(errors="replace").replace(os.path.abspath(key), key.name).strip()
+    remedy = "give a private key that only you can read, and type its passphrase, or load it first with `ssh-add`"
+    because = f": {shortened(said.splitlines()[-1], 200)}" if said else ""
+    raise InputError(f"ssh-keygen could not sign with this key{because}", Place(str(key)), remedy)
+
+
+def key_of(text: str, signature: str) -> str | None:
+    """The fingerprint of the key that signed this very text, whoever's it is. None if no key did."""
+    found = _FINGERPRINT.search(_check(["check-novalidate"], text, signature))
+    return found[1].decode() if found else None
+
+
+def is_by(text: str, signature: str, signer: str, signers: Path) -> bool:
+    """Whether the text was signed by a key that `signers` gives to `signer` today."""
+    return _check(["verify", "-f", os.path.abspath(signers), "-I", signer], text, signature).startswith(b"Good ")
+
+
+def _check(arguments: list[str], text: str, signature: str) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "signature")
+        path.write_bytes(signature.encode(errors="replace"))
+        done = _run([*arguments, "-s", str(path)], text.encode())
+    return done.stdout if done.returncode == 0 else b""
+
+
+def _run(arguments: list[str], text: bytes | None) -> "subprocess.CompletedProcess[bytes]":
+    """With no text to feed it, a person at a terminal sees its prompts: for a passphrase, or to touch a key."""
+    command = ["ssh-keygen", "-n", NAMESPACE, "-Y", *arguments]
+    try:
+        if text is not None:
+            return subprocess.run(command, input=text, capture_output=True)
+        if sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty():
+            return subprocess.run(command, stdout=subprocess.PIPE)
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    except OSError as error:
+        remedy = "install OpenSSH 8.2 or later (`apt-get install openssh-client`)"
+        raise InputError(f"signatures need ssh-keygen, which cannot be run: {error.strerror}", help=remedy) from None

@@ -1,0 +1,85 @@
+"""What a signer says, as an in-toto Statement, and the file that holds it with its signature."""
+
+import json
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from evalspec.result import Document
+from evalspec.spec.models import Setting
+
+Decision = Literal["approved", "rejected"]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
+
+
+class Digest(_Part):
+    sha256: str
+
+
+class Subject(_Part):
+    name: str
+    digest: Digest
+
+
+class Predicate(_Part):
+    """`verdict`, `setting` and `model` repeat what the digest covers, for whoever reads the statement alone."""
+
+    team: str
+    signer: Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$")]
+    decision: Decision
+    time: str
+    comment: str | None
+    checked: tuple[str, ...]
+    verdict: str
+    setting: dict[str, Setting]
+    model: str | None
+
+
+class Statement(_Part):
+    type: Literal["https://in-toto.io/Statement/v1"] = Field(alias="_type")
+    subject: tuple[Subject]
+    predicate_type: Literal["urn:evalspec:signoff:v1"] = Field(alias="predicateType")
+    predicate: Predicate
+
+    @property
+    def digest(self) -> str:
+        return self.subject[0].digest.sha256
+
+
+class Envelope(_Part):
+    """The statement is kept as text, so that the signed bytes outlive any change to the file's layout or line ends."""
+
+    statement: str
+    signature: str | None = None
+
+    def opened(self) -> Statement:
+        return Statement.model_validate_json(self.statement)
+
+    def to_bytes(self) -> bytes:
+        return (json.dumps(self.model_dump(), indent=1) + "\n").encode()
+
+
+def statement_text(
+    document: Document, team: str, signer: str, decision: Decision, time: str, comment: str | None, checked: list[str]
+) -> str:
+    dial, current = document.negotiation.dial, document.negotiation.current
+    statement = {
+        "_type": "https://in-toto.io/Statement/v1",
+        "subject": [{"name": document.specs.config.name, "digest": {"sha256": document.digest}}],
+        "predicateType": "urn:evalspec:signoff:v1",
+        "predicate": {
+            "team": team,
+            "signer": signer,
+            "decision": decision,
+            "time": time,
+            "comment": comment,
+            "checked": checked,
+            "verdict": document.verdict,
+            "setting": {dial: current} if dial and current is not None else {},
+            "model": document.data.inputs.get("model"),
+        },
+    }
+    return json.dumps(statement)

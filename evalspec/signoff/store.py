@@ -1,0 +1,82 @@
+"""The folder `signoffs/` beside a result: what its files are called, and what they hold."""
+
+import codecs
+import hashlib
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalspec.errors import InputError, Place
+from evalspec.files import PathLike
+from evalspec.signoff.statement import Envelope, Statement
+from evalspec.text import fold
+
+LARGEST_FILE = 1_000_000
+_PREFIX = 12
+_OUR_NAME = re.compile(r"[0-9a-f]{12}_[a-z0-9-]*_[a-z0-9-]*_[0-9a-f]{12}\.json")
+
+
+@dataclass(frozen=True)
+class Filed:
+    path: Path
+    content: bytes
+    envelope: Envelope
+    statement: Statement
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """`filed` are about the digest. `damaged` are named for it, but hold something else. `stale` are about others."""
+
+    filed: tuple[Filed, ...] = ()
+    damaged: tuple[Path, ...] = ()
+    stale: tuple[Filed, ...] = ()
+
+
+def folder_of(result: PathLike) -> Path:
+    return Path(result).parent / "signoffs"
+
+
+def file_name(digest: str, team: str, signer: str) -> str:
+    """Safe on every file system, whatever the names hold. The hash keeps apart those that read alike."""
+    names = [fold(team), fold(signer)]
+    readable = (re.sub(r"[^a-z0-9]+", "-", name)[:40].strip("-") for name in names)
+    return (
+        "_".join([digest[:_PREFIX], *readable, hashlib.sha256(json.dumps(names).encode()).hexdigest()[:12]]) + ".json"
+    )
+
+
+def open_file(path: Path) -> Filed | None:
+    """None if it is not a whole sign-off, or is under the name of another."""
+    try:
+        if not path.is_file() or path.stat().st_size > LARGEST_FILE:
+            return None
+        content = path.read_bytes()
+        envelope = Envelope.model_validate_json(content.removeprefix(codecs.BOM_UTF8))
+        statement = envelope.opened()
+    except (OSError, ValueError):
+        return None
+    own_name = file_name(statement.digest, statement.predicate.team, statement.predicate.signer)
+    if _OUR_NAME.fullmatch(path.name) and path.name != own_name:
+        return None
+    return Filed(path, content, envelope, statement)
+
+
+def read_shelf(folder: Path, digest: str) -> Shelf:
+    """A file is known by its content, so that a rejection stands even if it was renamed on its way here."""
+    if not os.path.lexists(folder):
+        return Shelf()
+    try:
+        files = {path: open_file(path) for path in sorted(folder.iterdir())}
+    except OSError as error:
+        remedy = "it must be a folder that you can read"
+        raise InputError(f"cannot read the sign-offs: {error.strerror}", Place(str(folder)), remedy) from None
+    whole = [found for found in files.values() if found]
+    filed = {found.path: found for found in whole if found.statement.digest == digest}
+    return Shelf(
+        filed=tuple(filed.values()),
+        damaged=tuple(path for path in files if path.name.startswith(digest[:_PREFIX]) and path not in filed),
+        stale=tuple(found for found in whole if found.path not in filed),
+    )
