@@ -8,9 +8,8 @@ its own scores and the steps are merged in pairs, so that groups times settings 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import product
-from typing import Protocol
 
 import numpy as np
 
@@ -22,19 +21,35 @@ Span = tuple[Floats, Floats]
 """The least and the most that a figure can be over each stretch of settings; NaN where that is unknown."""
 
 MOST_LAZY_PARTS = 24
-SHORT_DIAL = 1024
+OVERVIEW = 1024
 
 
-class Line(Protocol):
-    """A figure by position on the dial. Over a stretch of one position, `span` is exact."""
+def overview_of(size: int) -> tuple[Integers, Integers]:
+    """The first and last positions of the stretches that every search of a dial this long starts from."""
+    edges = np.arange(min(size, OVERVIEW) + 1) * size // min(size, OVERVIEW)
+    return edges[:-1], edges[1:] - 1
 
+
+class Line(ABC):
+    """A figure at each of a dial's `size` positions. Over a stretch of one position, `span` is exact."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int: ...
+
+    @abstractmethod
     def at(self, positions: Integers) -> Floats: ...
 
+    @abstractmethod
     def span(self, first: Integers, last: Integers) -> Span: ...
+
+    @cached_property
+    def overview(self) -> Span:
+        return self.span(*overview_of(self.size))
 
 
 @dataclass(frozen=True, eq=False)
-class Steps:
+class Steps(Line):
     """`values[i]` holds at the positions after `ends[i - 1]` and up to `ends[i]`."""
 
     ends: Integers
@@ -45,6 +60,10 @@ class Steps:
         alike = (values[1:] == values[:-1]) | (np.isnan(values[1:]) & np.isnan(values[:-1]))
         kept = np.append(~alike, True)
         return Steps(ends[kept], values[kept])
+
+    @property
+    def size(self) -> int:
+        return int(self.ends[-1]) + 1
 
     def at(self, positions: Integers) -> Floats:
         return self.values[self.ends.searchsorted(positions)]
@@ -77,18 +96,25 @@ class Curve(ABC):
     def steps(self, dial: Dial) -> Steps: ...
 
     def along(self, dial: Dial) -> Line:
-        return _Lazy(self, dial.settings) if self.encloses and len(dial) > SHORT_DIAL else self.steps(dial)
+        return _Lazy(self, dial.settings) if self.encloses and len(dial) > OVERVIEW else self.steps(dial)
 
 
 @dataclass(frozen=True, eq=False)
-class _Lazy:
+class _Lazy(Line):
     curve: Curve
     settings: Settings
+
+    @property
+    def size(self) -> int:
+        return len(self.settings)
 
     def at(self, positions: Integers) -> Floats:
         return self.curve.at(self.settings[positions])
 
     def span(self, first: Integers, last: Integers) -> Span:
+        if (first == last).all():
+            values = self.at(first)
+            return values, values
         return self.curve.span(self.settings[first], self.settings[last])
 
 

@@ -9,7 +9,7 @@ from evalspec.judge.limits import Limits
 from evalspec.metrics.dial import Dial
 from evalspec.negotiate.records import Change, Concession, Settlement, Unreachable
 from evalspec.negotiate.runs import Runs, minimisers
-from evalspec.negotiate.tracks import Joined, Track, together
+from evalspec.negotiate.tracks import Track, joined, together
 from evalspec.spec.models import Setting, Side
 
 
@@ -68,9 +68,9 @@ def settlements(tracks: Sequence[Track], dial: Dial) -> list[Settlement]:
         allowed = together([track for track in tracks if track not in yielding], dial)
         shortfalls = [line for track in yielding for line in track.shortfalls] if allowed else []
         # The smallest worst shortfall, and among settings that tie on it, the smallest in all.
-        best = minimisers(Joined(np.maximum, shortfalls), allowed) if shortfalls else None
+        best = minimisers(joined(np.maximum, shortfalls), allowed) if shortfalls else None
         if best:
-            setting, position = pick(minimisers(Joined(np.add, shortfalls), best), dial)
+            setting, position = pick(minimisers(joined(np.add, shortfalls), best), dial)
             changes = [change for track in yielding for change in _changes(track, setting, position)]
             found.append(Settlement(by=team, setting=setting, changes=tuple(changes)))
     return found

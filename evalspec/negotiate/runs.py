@@ -9,12 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalspec.data.sample import Integers, Mask
-from evalspec.judge.curves import Line
+from evalspec.data.sample import Floats, Integers, Mask
+from evalspec.judge.curves import Line, overview_of
 
-PIECES = 16
-_FIRST_PIECES = 256
-_MOST_AT_ONCE = 1 << 16
+PIECES_IN_A_ROUND = 1024
+FEWEST_PIECES = 8
+_MOST_AT_ONCE = 1 << 13
+_TIE = 1e-13
+"""Relative. It is wider than the rounding by which a value may stray outside its span."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +41,14 @@ class Runs:
         return len(self.first)
 
     def __and__(self, other: "Runs") -> "Runs":
+        return Runs(*self.overlaps(other))
+
+    def overlaps(self, other: "Runs") -> tuple[Integers, Integers]:
+        """The first and last position of each stretch that lies in one run of both."""
         starts = np.union1d(self.first[other.hold(self.first)], other.first[self.hold(other.first)])
-        ends = np.union1d(self.last[other.hold(self.last)], other.last[self.hold(other.last)])
-        return Runs(starts, ends)
+        return starts, np.minimum(
+            self.last[self.last.searchsorted(starts)], other.last[other.last.searchsorted(starts)]
+        )
 
     def hold(self, positions: Integers) -> Mask:
         inside: Mask = self.first.searchsorted(positions, "right") > self.last.searchsorted(positions, "left")
@@ -62,52 +69,63 @@ def _cut(first: Integers, last: Integers, pieces: int) -> tuple[Integers, Intege
     return starts + piece * sizes // counts, starts + (piece + 1) * sizes // counts - 1
 
 
-def _explore(within: Runs, unsettled: Callable[[Integers, Integers], Mask]) -> None:
-    pending = [_cut(within.first, within.last, max(_FIRST_PIECES // len(within), 1))] if within else []
+def _explore(line: Line, within: Runs, unsettled: Callable[[Integers, Integers, Floats, Floats], Mask]) -> None:
+    """Show `unsettled` ever smaller stretches with their spans. It starts from the overview, which costs nothing."""
+    if not within:
+        return
+    starts, ends = overview_of(line.size)
+    low, high = line.overview
+    first, last = Runs(starts, ends).overlaps(within)
+    stretch = ends.searchsorted(first)
+    open_ = unsettled(first, last, low[stretch], high[stretch]) & (starts < ends)[stretch]
+    pending = [(first[open_], last[open_])]
     while pending:
         first, last = pending.pop()
         if len(first) > _MOST_AT_ONCE:
             half = len(first) // 2
             pending += [(first[half:], last[half:]), (first[:half], last[:half])]
-        elif (open_ := unsettled(first, last) & (first < last)).any():
-            pending.append(_cut(first[open_], last[open_], PIECES))
+        elif len(first):
+            first, last = _cut(first, last, max(PIECES_IN_A_ROUND // len(first), FEWEST_PIECES))
+            open_ = unsettled(first, last, *line.span(first, last)) & (first < last)
+            pending.append((first[open_], last[open_]))
 
 
 def where(line: Line, lowest: float, highest: float, within: Runs) -> Runs:
     """The settings at which the line is defined and from `lowest` to `highest`."""
     starts, ends = [within.first[:0]], [within.last[:0]]
 
-    def unsettled(first: Integers, last: Integers) -> Mask:
-        low, high = line.span(first, last)
+    def unsettled(first: Integers, last: Integers, low: Floats, high: Floats) -> Mask:
         inside = (low >= lowest) & (high <= highest)
         starts.append(first[inside])
         ends.append(last[inside])
         return ~(inside | (high < lowest) | (low > highest))
 
-    _explore(within, unsettled)
+    _explore(line, within, unsettled)
     return Runs.of(np.concatenate(starts), np.concatenate(ends))
 
 
-def minimum(line: Line, within: Runs) -> tuple[float, int] | None:
-    """The least value and a position that has it, or None if the line is defined nowhere there."""
-    least, position = np.inf, -1
+def minimum(line: Line, within: Runs) -> tuple[float, Runs]:
+    """The least value and every setting that has it; NaN and none if the line is defined nowhere there."""
+    ceiling = np.inf
+    level: list[tuple[Integers, Integers, Floats]] = [(within.first[:0], within.last[:0], np.empty(0))]
 
-    def unsettled(first: Integers, last: Integers) -> Mask:
-        nonlocal least, position
-        ends = np.concatenate((first, last[first < last]))
-        values = np.nan_to_num(line.at(ends), nan=np.inf, posinf=np.inf, neginf=np.inf)
-        if values.min() < least:
-            least, position = float(values.min()), int(ends[values.argmin()])
-        return ~(line.span(first, last)[0] >= least) if (first < last).any() else first < last
+    def could_be_least(values: Floats) -> Mask:
+        return ~(values > ceiling + _TIE * abs(ceiling))
 
-    _explore(within, unsettled)
-    return None if position < 0 else (least, position)
+    def unsettled(first: Integers, last: Integers, low: Floats, high: Floats) -> Mask:
+        nonlocal ceiling
+        ceiling = float(np.fmin.reduce(high, initial=ceiling))
+        hopeful, flat = could_be_least(low), low == high
+        level.append((first[hopeful & flat], last[hopeful & flat], low[hopeful & flat]))
+        return hopeful & ~flat
+
+    _explore(line, within, unsettled)
+    first, last, values = map(np.concatenate, zip(*level, strict=True))
+    if not len(values):
+        return np.nan, Runs.of([], [])
+    ceiling = float(values.min())
+    return ceiling, Runs.of(first[could_be_least(values)], last[could_be_least(values)])
 
 
 def minimisers(line: Line, within: Runs) -> Runs:
-    """Every setting at which the line is least."""
-    found = minimum(line, within)
-    if found is None:
-        return Runs.of([], [])
-    least, position = found
-    return where(line, -np.inf, least + 1e-14 * abs(least), within) or Runs.of([position], [position])
+    return minimum(line, within)[1]

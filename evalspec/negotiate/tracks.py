@@ -1,6 +1,6 @@
 """A criterion along the dial: where it is met, and how far it is missed elsewhere."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -15,34 +15,35 @@ from evalspec.negotiate.runs import Runs, minimum, where
 from evalspec.spec.models import Side
 
 
-@dataclass(frozen=True)
-class Mapped:
-    """A function of a line that only rises, or only falls."""
+@dataclass(frozen=True, eq=False)
+class Derived(Line):
+    """A function of some lines that rises with all of them, or falls with all of them."""
 
-    line: Line
-    function: Callable[[Floats], Floats]
-
-    def at(self, positions: Integers) -> Floats:
-        return self.function(self.line.at(positions))
-
-    def span(self, first: Integers, last: Integers) -> Span:
-        ends = [self.function(end) for end in self.line.span(first, last)]
-        return np.minimum(*ends), np.maximum(*ends)
-
-
-@dataclass(frozen=True)
-class Joined:
-    """The maximum or the sum of some lines."""
-
-    operation: np.ufunc
+    function: Callable[..., Floats]
     lines: Sequence[Line]
 
+    @property
+    def size(self) -> int:
+        return self.lines[0].size
+
     def at(self, positions: Integers) -> Floats:
-        return reduce(self.operation, (line.at(positions) for line in self.lines))
+        return self.function(*(line.at(positions) for line in self.lines))
+
+    def _enclose(self, spans: Iterable[Span]) -> Span:
+        ends = [self.function(*end) for end in zip(*spans, strict=True)]
+        return np.minimum(*ends), np.maximum(*ends)
 
     def span(self, first: Integers, last: Integers) -> Span:
-        low, high = zip(*(line.span(first, last) for line in self.lines), strict=True)
-        return reduce(self.operation, low), reduce(self.operation, high)
+        return self._enclose(line.span(first, last) for line in self.lines)
+
+    @cached_property
+    def overview(self) -> Span:
+        return self._enclose(line.overview for line in self.lines)
+
+
+def joined(operation: np.ufunc, lines: Sequence[Line]) -> Line:
+    """The maximum or the sum of some lines."""
+    return Derived(lambda *figures: reduce(operation, figures), lines)
 
 
 class Track:
@@ -79,10 +80,10 @@ class Track:
         """How far the figure is beyond its limit, which is zero or less where it is met; None if never defined."""
         if self._undefined:
             return None
-        return Joined(np.maximum, [self._mapped(side, lambda beyond: beyond) for side in self.lines])
+        return joined(np.maximum, [self._mapped(side, lambda beyond: beyond) for side in self.lines])
 
     def _mapped(self, side: Side, function: Callable[[Floats], Floats]) -> Line:
-        return Mapped(self.lines[side], lambda figures: function(self._beyond(side, figures)))
+        return Derived(lambda figures: function(self._beyond(side, figures)), [self.lines[side]])
 
     @cached_property
     def shortfalls(self) -> list[Line]:
@@ -90,8 +91,7 @@ class Track:
 
         def shortfall(side: Side) -> Line:
             line = self.lines[side]
-            least, most = minimum(line, self._everywhere), minimum(Mapped(line, np.negative), self._everywhere)
-            extent = (-most[0] - least[0] if least and most else 0) or 1.0
+            extent = -sum(minimum(each, self._everywhere)[0] for each in (line, Derived(np.negative, [line]))) or 1.0
             return self._mapped(side, lambda beyond: np.maximum(beyond, 0) / extent)
 
         return [shortfall(side) for side in self.lines]

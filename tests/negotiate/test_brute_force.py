@@ -184,9 +184,8 @@ class BruteForce:
 
 def searching_lazily(lazy):
     """Long dials are searched by enclosure, and short ones swept whole. This makes a short one act as a long one."""
-    return mock.patch.object(curves, "SHORT_DIAL", 0 if lazy else 10**9), mock.patch.multiple(
-        runs, PIECES=2, _FIRST_PIECES=2
-    )
+    pieces = mock.patch.multiple(runs, PIECES_IN_A_ROUND=2, FEWEST_PIECES=2)
+    return mock.patch.object(curves, "OVERVIEW", 3 if lazy else 10**9), pieces
 
 
 @settings(max_examples=100, deadline=None, derandomize=True, database=None)
