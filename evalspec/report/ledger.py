@@ -38,7 +38,9 @@ def ledger(document: Document, story: Story) -> Ledger:
     negotiation, sweep = document.negotiation, document.negotiation.sweep
     mistakes, costs = stakes.mistakes(document), stakes.costs(document)
     everything = [*mistakes, *costs]
-    leading = everything if len(everything) <= _MOST_COLUMNS else (mistakes or costs)[:_MOST_COLUMNS]
+    # Some teams' costs without the others' would take sides, so page one has them all or none.
+    money = costs if len(costs) < _MOST_COLUMNS - 1 or (len(costs) <= _MOST_COLUMNS and not mistakes) else []
+    leading = everything if len(everything) <= _MOST_COLUMNS else [*mistakes[: _MOST_COLUMNS - len(money)], *money]
     options = [
         Option("As it is now", "" if negotiation.current is None else in_full(negotiation.current), sweep.current)
     ]
@@ -56,8 +58,7 @@ def ledger(document: Document, story: Story) -> Ledger:
             effect = stakes.effect(sorted(costs, key=lambda stake: stake.team != preference.team), stop)
             where = f"At the cheapest {story.dial.noun} for {preference.team}"
             lessons.append(f"{where}, {effect or 'everyone pays the same as now'}.")
-    groups = [everything] if len(everything) <= _MOST_COLUMNS else [mistakes, costs]
-    tables = [tuple(group[at : at + _MOST_COLUMNS]) for group in groups for at in range(0, len(group), _MOST_COLUMNS)]
+    tables = [tuple(everything[at : at + _MOST_COLUMNS]) for at in range(0, len(everything), _MOST_COLUMNS)]
     return Ledger(
         tuple(leading), tuple(options), tuple(tables), tuple(lessons) if len(lessons) <= _MOST_COLUMNS else ()
     )
