@@ -14,7 +14,7 @@ Arrow = Any
 """A `pyarrow.Array`."""
 
 TEXT = pa.large_string()
-STRIDE = 1 << 16
+STRIDE = 1 << 15
 """Rows at a time where NumPy makes temporary arrays, so that those stay in the processor's cache."""
 
 
@@ -57,7 +57,7 @@ def text_buffers(texts: Arrow) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
         return np.zeros(1, np.int64), np.zeros(0, np.uint8)
     _, offsets, data = texts.buffers()
     starts = np.frombuffer(offsets, np.int64, count=texts.offset + len(texts) + 1)[texts.offset :]
-    return starts - starts[0], np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]]
+    return starts - starts[0] if starts[0] else starts, np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]]
 
 
 def is_text(array: Arrow) -> bool:

@@ -87,7 +87,7 @@ class Delimited(Table):
     def _quick(self, text: str) -> list[Arrow] | None:
         separator, width = self._layout.separator, len(self.columns)
         has_quotes = '"' in text
-        if any(sign in text for sign in (self._header_text, "\0", "\x1a", "\ufeff", "```")):
+        if any(sign in text for sign in (self._header_text, "\0", "\x1a", "\ufeff")) or text.rstrip().endswith("```"):
             return None
         if (has_quotes and f'{separator} "' in text) or (separator == " " and ("  " in text or "\n " in text)):
             return None

@@ -89,7 +89,7 @@ def _convert(values: Any) -> Arrow:
     dtype = getattr(values, "dtype", None)
     if isinstance(dtype, np.dtype) and dtype.kind in "biuf" and dtype.itemsize <= 8:
         absent = np.ma.getmaskarray(values) if isinstance(values, np.ma.MaskedArray) else None
-        return arrays.from_numpy(np.asarray(values, dtype.newbyteorder("=")), absent)
+        return arrays.from_numpy(np.asarray(values, dtype if dtype.isnative else dtype.newbyteorder("=")), absent)
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, TypeError, ValueError, OverflowError):

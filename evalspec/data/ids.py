@@ -32,7 +32,8 @@ def to_ids(array: Arrow) -> Arrow:
 def is_empty(ids: Arrow) -> Mask:
     if pa.types.is_integer(ids.type):
         return arrays.nulls(ids)
-    empty: Mask = np.diff(arrays.text_buffers(arrays.as_text(ids))[0]) == 0
+    starts, _ = arrays.text_buffers(arrays.as_text(ids))
+    empty: Mask = starts[1:] == starts[:-1]
     return empty
 
 

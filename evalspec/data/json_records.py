@@ -104,7 +104,7 @@ class JsonRecords(Table):
         rows = 0
         with self._file.open() as reader:
             while (first := reader.line_number) and (text := reader.block(textfile.BLOCK)):
-                lines, records = self._values(text, 0, first)
+                lines, records = _one_to_a_line(text, first) or self._values(text, 0, first)
                 rows += len(records)
                 self.size = round(rows * max(1, self._file.unpacked / reader.characters))
                 if records:
@@ -149,6 +149,20 @@ class JsonRecords(Table):
             if type(value) is not dict:
                 raise InputError("this is not a record", Place(self.name, line), _SHAPE)
         return values
+
+
+def _one_to_a_line(text: str, first: int) -> tuple[Sequence[int], list[Any]] | None:
+    """The usual block in one call; None if it is anything else, or if a key could have been given twice."""
+    text = text.rstrip("\n")
+    try:
+        values = json.loads("[" + text.replace("\n", ",") + "]", **_AS_WRITTEN)
+        keys = sum(map(dict.__len__, values))
+    except (ValueError, TypeError, RecursionError):
+        return None
+    breaks = text.count("\n")
+    if len(values) != breaks + 1 or text.count("}\n") != breaks or keys != text.count('":') or '" :' in text:
+        return None
+    return range(first, first + len(values)), values
 
 
 def _skip(text: str, at: int) -> int:

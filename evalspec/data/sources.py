@@ -61,7 +61,7 @@ def _open_text(file: TextFile, wanted: Collection[str], trec: Sequence[str] | No
         from evalspec.data.json_records import JsonRecords
 
         return JsonRecords(file, wanted)
-    if len(_CONTROL.findall(start.rstrip("\0"))) > len(start) / 50:
+    if len(_CONTROL.findall(start.rstrip("\0"))) > 2 + len(start) / 50:
         raise InputError("this is not a table that can be read", Place(str(file.path)), _FORMATS)
     head = file.head()
     if trec is not None:

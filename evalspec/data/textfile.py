@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,8 +24,6 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_WINDOWS = {chr(0xDC00 + byte): bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)}
 
 
 class TextFile:
@@ -105,9 +102,13 @@ class Reader:
         if self.characters > most or (suspect and self.file.unpacked < 1100 * self.file.bytes):
             message = f"this file unpacks to more than its limit of {most // MEGABYTE:,} MB"
             raise InputError(message, Place(str(self.file.path)), "if you trust it, unpack it first")
-        if not text.isascii() and _STRAY_BYTE.search(text):
+        try:
+            if not text.isascii():
+                text.encode()
+        except UnicodeEncodeError:
             self.file.notes["encoding"] = "The text is not UTF-8, and was read as Windows-1252."
-            return _STRAY_BYTE.sub(lambda found: _WINDOWS[found[0]], text)
+            for byte in set(text.encode(errors="surrogateescape").translate(None, bytes(range(128)))):
+                text = text.replace(chr(0xDC00 + byte), bytes([byte]).decode("cp1252", "ignore") or chr(byte))
         return text
 
 
