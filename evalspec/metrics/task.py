@@ -72,7 +72,7 @@ class Task(TaskFacts):
     trivial: Callable[[Scope], Predictions]
     tallies: Callable[[Scope, Settings], Sequence[Tally]]
     pictures: Callable[[Scope, Settings, Mapping[str, Costs]], Sequence[Picture]]
-    mistakes: Callable[[Scope, Settings], Mistakes] = None  # type: ignore[assignment]
+    mistakes: Callable[[Scope, Settings], Mistakes]
     plane: ModelPlane | None = None
     units: Callable[[Sample], int] = lambda sample: sample.rows
     warnings: Callable[[Scope], Sequence[str]] = lambda scope: ()

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -50,12 +51,13 @@ def _order(found: "Mistakes", costs: "Iterable[Floats]") -> "Integers":
     """Teams price in their own units, so each has the same say: a row's share of all that its mistakes cost."""
     import numpy as np
 
-    shares = sum((cost / total for cost in costs if (total := np.abs(cost).sum()) > 0), np.zeros(len(found.rows)))
+    known = (np.where(np.isfinite(cost), cost, 0.0) for cost in costs)
+    shares = sum((cost / total for cost in known if (total := np.abs(cost).sum()) > 0), np.zeros(len(found.rows)))
     return np.lexsort((-found.far, -shares))
 
 
 def _lines(bench: "Bench", found: "Mistakes", teams: Sequence[Team]) -> Iterator[Line]:
-    """The header, and then each row's own cells followed by what is wrong with it."""
+    """The header, and then each row's own cells followed by what is wrong with it. An unknown cost is left empty."""
     from evalspec.data.peek import original_rows
 
     figures = {
@@ -73,7 +75,7 @@ def _lines(bench: "Bench", found: "Mistakes", teams: Sequence[Team]) -> Iterator
             yield [*cells.columns, *(_unused(name, cells.columns) for name in ("mistake", *figures))]
         added = [found.kind.codes[part].tolist(), *(figure[part].tolist() for figure in figures.values())]
         for own, kind, *numbers in zip(cells.rows, *added, strict=True):
-            yield [*own, found.kind.names[kind], *numbers]
+            yield [*own, found.kind.names[kind], *(number if math.isfinite(number) else "" for number in numbers)]
 
 
 def _unused(name: str, taken: Sequence[str]) -> str:
