@@ -1,0 +1,16 @@
+# yaml-language-server: $schema=../../schemas/team.schema.json
+team: data-science
+version: 1
+owners: [data-science-lead@example.com]
+goal: The forecast is accurate, and better than repeating last week.
+criteria:
+  - id: accurate
+    metric: wape
+    max: 18%
+    why: Store managers override a forecast that is often far off.
+  - id: beats-last-week
+    metric: rmse
+    versus: baseline
+    better_by: 0
+    confidence: 0.95
+    why: A model must do better than ordering what sold a week ago.
