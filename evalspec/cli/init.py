@@ -1,0 +1,121 @@
+"""`evalspec init`."""
+
+import os
+import shlex
+import sys
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from evalspec.cli.showing import progress_bar
+from evalspec.errors import InputError, Place
+from evalspec.files import write_files
+from evalspec.text import listed, printable
+
+if TYPE_CHECKING:
+    from evalspec.starter.guess import Guess, Question
+
+_MOST_CHOICES = 20
+
+
+@click.command("init")
+@click.argument("predictions")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--labels", metavar="FILE", help="The labels, if they are not in the predictions.")
+@click.option("--task", type=click.Choice(["binary", "multiclass", "regression", "ranking"], case_sensitive=False))
+@click.option("--label", metavar="COLUMN", help="The true answer.")
+@click.option("--score", metavar="COLUMN", help="The model's score.")
+@click.option("--prediction", metavar="COLUMN", help="The model's answer.")
+@click.option("--positive", metavar="LABEL", help="Binary: the label that the score is for.")
+@click.option("--query", metavar="COLUMN", help="Ranking: what each list was ranked for.")
+@click.option("--item", metavar="COLUMN", help="Ranking: what is ranked.")
+@click.option("--id", metavar="COLUMN", help="What joins the predictions to --labels.")
+def command(predictions: str, folder: Path, labels: str | None, **options: str | None) -> None:
+    """Write a commented spec folder for three teams to DIR, fitted to the file PREDICTIONS.
+
+    It works out the task and the columns. Where it is unsure it asks, or with no terminal says what it guessed;
+    the options answer in advance. The limits are placeholders. It never replaces a file.
+    """
+    from evalspec.data.hashing import split_sheet
+    from evalspec.starter.drafts import drafts
+    from evalspec.starter.guess import guess
+    from evalspec.starter.profile import read_columns
+
+    _refuse_to_mix(folder)
+    doubts: list[Question] = []
+
+    def ask(question: "Question") -> str:
+        if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+            return _prompt(question)
+        doubts.append(question)
+        return question.choices[0]
+
+    given = {key: value for key, value in options.items() if value is not None}
+    found = guess(predictions, read_columns(predictions), read_columns(labels) if labels else None, given, ask)
+    title = split_sheet(predictions)[0].name.partition(".")[0] or "Model"
+    files = drafts(found, printable(f"Evaluation of {title}"), {question.key for question in doubts})
+    trouble = _trial(files, folder, predictions, labels)
+    write_files({folder / name: text.encode() for name, text in files.items() if not os.path.lexists(folder / name)})
+
+    _say(f"Wrote {folder}: a {found.task} task for data-science, executive and product.\n")
+    for key, value in _facts(found).items():
+        _say(f"  {key:<12}{value}")
+    for question in doubts:
+        others = listed(question.choices[1:], 6, "or")
+        guessed = f"warning: `{question.key}: {question.choices[0]}` is a guess"
+        _say(f"\n{guessed}{f'; it could be {others}' if others else ''}", err=True)
+        _say(f"  help: check it in {folder / 'evalspec.yaml'}, or start again with `--{question.key}`", err=True)
+    if trouble:
+        _say(f"\nwarning: `evalspec check` will stop until this is mended:\n{trouble}", err=True)
+    line = shlex.join(["evalspec", "check", str(folder), predictions, *(["--labels", labels] if labels else [])])
+    _say(f"\nEvery limit is a placeholder for its team to replace. To see the report:\n  {line} --html report.html")
+
+
+def _say(text: str, err: bool = False) -> None:
+    click.echo(printable(text), err=err)
+
+
+def _refuse_to_mix(folder: Path) -> None:
+    """Any YAML file there would be read as a team's, whatever its name."""
+    from evalspec.spec.folder import is_spec
+
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise InputError("this is a file, and the specs need a folder", Place(str(folder)), "give a new folder")
+    for path in filter(is_spec, sorted(folder.iterdir()) if folder.is_dir() else ()):
+        raise InputError("this file is in the way, so nothing was written", Place(str(path)), "give a new folder")
+
+
+def _prompt(question: "Question") -> str:
+    _say(question.text)
+    choices = question.choices[:_MOST_CHOICES]
+    for number, choice in enumerate(choices, 1):
+        _say(f"  {number}. {choice}")
+    picked: int = click.prompt("Number", default=1, type=click.IntRange(1, len(choices)))
+    return choices[picked - 1]
+
+
+def _trial(files: dict[str, str], folder: Path, predictions: str, labels: str | None) -> str | None:
+    """What stops the new specs from judging the whole file, if anything. Specs that do not even load are refused."""
+    from evalspec.data.inputs import Sources
+    from evalspec.metrics.registry import CATALOGUE
+    from evalspec.pipeline import evaluate
+    from evalspec.spec.load import load_folder
+
+    with tempfile.TemporaryDirectory() as copy, progress_bar() as progress:
+        write_files({Path(copy, name): text.encode() for name, text in files.items()})
+        specs = load_folder(copy, CATALOGUE, shown_as=str(folder))
+        try:
+            evaluate(specs, Sources(predictions, labels), {}, progress)
+        except InputError as error:
+            return str(error)
+    return None
+
+
+def _facts(found: "Guess") -> dict[str, object]:
+    facts: dict[str, object] = {
+        key: listed(value.values()) if isinstance(value, dict) else value for key, value in found.columns.items()
+    }
+    facts |= {key: f"{value:g}" if key == "cutoff" else value for key, value in found.settings.items()}
+    return facts | ({"missing": "drop, since some rows have empty cells"} if found.has_gaps else {})

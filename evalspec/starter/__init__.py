@@ -1,0 +1,1 @@
+"""A predictions file to a first spec folder."""
