@@ -20,6 +20,8 @@ from evalspec.errors import InputError, Place
 
 _LAST_ROW = "\x03end"
 _LINES_TO_CLOSE_A_QUOTE = 200
+_LONGEST_OPEN_CELL = textfile.MEGABYTE
+MOST_COLUMNS = 30_000
 _PADDING = " \t\n\x00\x1a\ufeff\xa0"
 
 
@@ -37,6 +39,9 @@ class Delimited(Table):
         super().__init__(str(file.path), layout.columns, file.path)
         if not header.filled(layout.columns):
             raise InputError("this file is empty", Place(self.name), "it needs a row of column names, then the rows")
+        if len(layout.columns) > MOST_COLUMNS:
+            message = f"there are {len(layout.columns):,} columns, past the limit of {MOST_COLUMNS:,}"
+            raise InputError(message, self.header_place(), "save only those that the specs read")
         self.decimal, self.separator, self.notes = layout.decimal, layout.separator, file.notes
         if layout.separator != "," and len(layout.columns) > 1:
             name = header.SEPARATORS.get(layout.separator, f"`{layout.separator}`")
@@ -133,7 +138,8 @@ class Delimited(Table):
             nonlocal ended
             for text in lines:
                 yield text.strip(" \n") + "\n" if separator == " " else text.lstrip("\ufeff")
-            while reader and (more := reader.line()):
+            last = reader.characters + _LONGEST_OPEN_CELL if reader else 0
+            while reader and reader.characters < last and (more := reader.line()):
                 lines.append(more)
                 yield more
             ended = True

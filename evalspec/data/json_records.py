@@ -49,7 +49,7 @@ class JsonRecords(Table):
             self._nested = self._nested or any(isinstance(v, dict) for r in records[:1000] for v in r.values())
             for name in dict.fromkeys(chain.from_iterable(map(_flat, records) if self._nested else records)):
                 names.setdefault(name if name in wanted else header_key(name), name)
-            if all(header_key(name) in map(header_key, names) for name in wanted):
+            if set(map(header_key, wanted)) <= set(map(header_key, names)):
                 break
         exact = {header_key(name) for name in names.values() if name in wanted}
         self.columns = tuple(name for name in names.values() if name in wanted or header_key(name) not in exact)

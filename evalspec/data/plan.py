@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations_with_replacement, product
 from typing import Literal
 
@@ -49,7 +50,7 @@ class Plan:
     products: tuple[tuple[str, ...], ...] = ()
     teams: tuple[Team, ...] = ()
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(field.column for field in self.fields))
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -60,9 +61,16 @@ class Table(ABC):
 
         return hash_columns([self.columns[position] for position in positions], self.batches(positions))
 
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, name in enumerate(self.columns):
+            positions.setdefault(header_key(name), []).append(position)
+        return positions
+
     def find(self, column: str, wanted: Collection[str] = ()) -> int | None:
         """The column's position. Two that differ only in case are told apart only if the specs name both."""
-        found = [position for position, name in enumerate(self.columns) if header_key(name) == header_key(column)]
+        found = self._positions.get(header_key(column), [])
         if len(found) > 1 and all(self.columns[position] in wanted for position in found):
             found = [position for position in found if self.columns[position] == column] or found
         if len(found) > 1:

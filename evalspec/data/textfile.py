@@ -35,11 +35,10 @@ class TextFile:
         with self._errors(), path.open("rb") as file:
             self.gzipped = file.read(2) == b"\x1f\x8b"
             self.bytes = self.unpacked = file.seek(0, io.SEEK_END)
-            if self.gzipped and self.bytes > 4:
-                file.seek(-4, io.SEEK_END)  # The last four bytes give the size, modulo 4 GB, unless they were cut off.
-                self.unpacked = max(self.bytes, int.from_bytes(file.read(4), "little"))
         with self._errors(), self._binary() as file:
             self.encoding = _encoding(file.read(4096))
+            if self.gzipped:
+                self.unpacked = self._measure(file)
         if self.encoding != "utf-8-sig":
             self.notes["encoding"] = f"The text was read as {self.encoding[:6].upper()}."
 
@@ -52,6 +51,15 @@ class TextFile:
         errors = "surrogateescape" if self.encoding == "utf-8-sig" else "strict"
         with self._errors(), self._binary() as file, io.TextIOWrapper(file, self.encoding, errors) as stream:
             yield Reader(self, stream)
+
+    def _measure(self, file: IO[bytes]) -> int:
+        """By unpacking it and keeping nothing, since the size that a gzip file states need not be true."""
+        most = max(FREELY_UNPACKED, UNPACKING_RATIO * self.bytes)
+        while file.read(MEGABYTE):
+            if file.tell() > most:
+                message = f"this file unpacks to more than its limit of {most // MEGABYTE:,} MB"
+                raise InputError(message, Place(str(self.path)), "if you trust it, unpack it first")
+        return file.tell()
 
     def _binary(self) -> IO[bytes]:
         return gzip.open(self.path) if self.gzipped else self.path.open("rb")  # type: ignore[return-value]
@@ -96,12 +104,6 @@ class Reader:
     def _accept(self, text: str) -> str:
         self.line_number += text.count("\n")
         self.characters += len(text)
-        most = max(FREELY_UNPACKED, UNPACKING_RATIO * self.file.bytes)
-        # The stated size is trusted only once the file has shown that it unpacks that tightly.
-        suspect = self.characters > UNPACKING_RATIO * self.file.bytes / 10 and self.file.unpacked > most
-        if self.characters > most or (suspect and self.file.unpacked < 1100 * self.file.bytes):
-            message = f"this file unpacks to more than its limit of {most // MEGABYTE:,} MB"
-            raise InputError(message, Place(str(self.file.path)), "if you trust it, unpack it first")
         try:
             if not text.isascii():
                 text.encode()

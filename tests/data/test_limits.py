@@ -27,6 +27,11 @@ def test_what_a_gzip_file_unpacks_to(tmp_path, monkeypatch):
             read(save(tmp_path, content))
 
 
+def test_columns(tmp_path):
+    with refused("limit", "30,002 columns"):
+        read(save(tmp_path, "label,score" + ",x" * 30_000))
+
+
 def test_a_line_with_no_end(tmp_path, monkeypatch):
     monkeypatch.setattr(textfile, "LONGEST_LINE", 1000)
     with refused("limit", "d.csv:2"):
