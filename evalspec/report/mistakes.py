@@ -57,7 +57,7 @@ def _order(found: "Mistakes", costs: "Iterable[Floats]") -> "Integers":
 
 
 def _lines(bench: "Bench", found: "Mistakes", teams: Sequence[Team]) -> Iterator[Line]:
-    """The header, and then each row's own cells followed by what is wrong with it. An unknown cost is left empty."""
+    """The header, and then each row's own cells followed by what is wrong with it."""
     from evalspec.data.peek import original_rows
 
     figures = {

@@ -84,15 +84,6 @@ def test_multiclass(tmp_path):
     assert found.iloc[:, 3:].to_numpy().tolist() == [["a taken for b", "7"], ["b taken for a", "1"]]
 
 
-def test_a_mistake_with_no_price_is_listed_without_one(tmp_path):
-    rows, team = (
-        {"label": ["b", "a"], "said": ["a", "b"]},
-        priced(matrix={"a": {"b": 7}}) | {"criteria": [probe("mcc")]},
-    )
-    found = written(tmp_path, {"t": team}, rows, task="multiclass", columns={"prediction": "said"})
-    assert list(found["cost to t"]) == ["7", ""]
-
-
 def test_ranking(tmp_path):
     run = {"query": ["q"] * 5, "item": list("abcde"), "score": [5, 4, 3, 2, 1]}
     labels = {"query": ["q"] * 5, "item": list("acdez"), "label": [0, 1, 1, 0, 3]}

@@ -9,6 +9,7 @@ import numpy as np
 
 from evalspec.data.sample import MISSING, Coded, Floats, Integers, Sample
 from evalspec.errors import InputError
+from evalspec.metrics.audits.cells import cell_key
 from evalspec.metrics.audits.entries import audit, named, with_features
 from evalspec.metrics.audits.tally import Tally, tally
 from evalspec.metrics.bounds import Direction, normal_quantile
@@ -16,7 +17,6 @@ from evalspec.metrics.estimate import UNDEFINED, Estimate
 from evalspec.metrics.scope import Scope
 from evalspec.spec.catalogue import ParameterFacts
 from evalspec.spec.models import Parameter
-from evalspec.text import fold
 
 LEAST_SHARE = 0.0001
 MOST_CATEGORIES = 50
@@ -52,7 +52,8 @@ def _deciles(reference: Tally) -> Bins:
     if len(reference.values):
         edges = reference.quantiles(_DECILES)
         common = reference.values[np.diff(reference.running) >= max(reference.present / 10, 2)]
-    edges = np.unique(np.concatenate([edges, common, np.nextafter(common, np.inf)]))
+    with np.errstate(over="ignore"):
+        edges = np.unique(np.concatenate([edges, common, np.nextafter(common, np.inf)]))
     cuts = np.concatenate([[0], reference.values.searchsorted(edges), [len(reference.values)]])
     names = []
     for low, high in zip([None, *edges], [*edges, None], strict=True):
@@ -75,11 +76,11 @@ def _categories(reference: Coded, count: Floats | None, test: Coded) -> Bins:
     own = [
         reference.names[code] for code in np.flatnonzero(counts >= (counts.sum() / MOST_CATEGORIES if pooling else 1))
     ]
-    spelled = {fold(name): name for name in (MISSING, *own, *(() if pooling else test.names))}
+    spelled = {cell_key(name): name for name in (MISSING, *own, *(() if pooling else test.names))}
     position = {key: index for index, key in enumerate(spelled)}
 
     def bins(column: Coded) -> Integers:
-        keys = map(fold, column.names)
+        keys = map(cell_key, column.names)
         pool = len(position)
         return np.array([position.get(key, pool + zlib.crc32(key.encode(errors="replace")) % _POOLS) for key in keys])
 
@@ -118,7 +119,7 @@ def _psi(bins: Bins, counts: Floats) -> Estimate:
         return max(math.sqrt(value) + reach * math.sqrt(noise), 0.0) ** 2
 
     was, now = 100 * bins.counts[worst] / sizes[1], 100 * counts[worst] / sizes[0]
-    reason = f"the largest change is in {bins.names[worst]}: {now:.3g}% of the rows, and {was:.3g}% in the reference"
+    reason = f"the share of {bins.names[worst]} went from {was:.3g}% to {now:.3g}%"
     return Estimate(value, bound, reason=reason if value else None)
 
 

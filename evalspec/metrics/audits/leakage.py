@@ -148,8 +148,8 @@ def leakage_of(targets_of: Callable[[Sample], list[Target]]) -> Metric:
         needs=["label", "features"],
         unit="index",
         lowest=0.5,
-        says="a give-away score for any one input (AUC)",
-        undefined=f"it takes {LEAST_ON_EACH_SIDE} independent rows with a label and as many with another to tell",
+        says="leakage through any one input (AUC)",
+        undefined=f"there are not {LEAST_ON_EACH_SIDE} independent rows of one label and as many of others",
     )
     def feature_leakage(scope: Scope) -> Estimate:
         """How well the most telling input predicts the label all by itself, from 0.5 (not at all) to 1 (perfectly).

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from evalspec.data.sample import Coded, Floats, Sample
 from evalspec.errors import InputError
+from evalspec.metrics.audits.cells import cell_key
 from evalspec.metrics.audits.entries import audit, named, observed, with_features
 from evalspec.metrics.estimate import UNDEFINED, Estimate
 from evalspec.metrics.scope import Scope
 from evalspec.spec.catalogue import ParameterFacts
-from evalspec.text import fold
 
 Hashes = NDArray[np.uint64]
 
@@ -54,7 +54,8 @@ class Splits:
             # Adding 0.0 makes -0.0 the same bits as 0.0, and all empty cells get the same bits too.
             return np.where(np.isnan(column), np.nan, column + 0.0).view(np.uint64)
         if (role, name) not in self._tables:
-            numbers, keys = self._numbers[name], column.names if name in self._ids else map(fold, column.names)
+            numbers, is_id = self._numbers[name], name in self._ids
+            keys = (cell_key(cell, is_id) for cell in column.names)
             self._tables[role, name] = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.uint64)
         return self._tables[role, name][column.codes]
 

@@ -27,7 +27,7 @@ def rows_of(units: Callable[[Sample], int], noun: str) -> Metric:
         says=f"{noun} of test data",
     )
     def rows(scope: Scope) -> Estimate:
-        """How much test data there is, counted as `min_rows` counts it. Few rows give figures that owe much to luck."""
+        """How much test data there is: rows, or for a ranking, queries. With few, the figures owe much to luck."""
         return Estimate(units(scope.sample))
 
     return rows

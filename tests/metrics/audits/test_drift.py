@@ -39,7 +39,7 @@ def test_counts_act_as_repeated_rows(tmp_path, method):
 def test_categories_old_and_new(tmp_path):
     found = drift(tmp_path, ["A"] * 5 + ["new"] * 3 + [""] * 2, ["a"] * 8 + ["gone"] * 2)
     assert found["value"] == pytest.approx(psi([5, 3, 2, 0], [8, 0, 0, 2]))
-    assert found["reason"] == "the largest change is in “new”: 30% of the rows, and 0% in the reference"
+    assert found["reason"] == "the share of “new” went from 0% to 30%"
 
 
 @pytest.mark.parametrize("other", [1, -1, np.nan])

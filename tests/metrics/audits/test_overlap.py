@@ -43,6 +43,22 @@ def test_ids_are_exact_and_come_before_features(tmp_path):
     assert criteria(result)["train_overlap"]["value"] == 0.5
 
 
+@pytest.mark.parametrize(
+    ("column", "ours", "theirs"),
+    [
+        ("id", ["7", "8"], ["7.0", "80.0"]),
+        ("x", ["2.50", "unknown"], ["2.5", "other"]),
+        ("x", ["12345678901234567890", "12345678901234567891"], ["12345678901234567890"]),
+        ("x", ["2025-01-01", "2025-01-02"], pd.to_datetime(["2025-01-01 00:00", "2025-01-02 07:00"])),
+        ("x", ["2025-01-01T01:00:00+01:00", "2025-13-45"], pd.to_datetime(["2025-01-01"], utc=True)),
+    ],
+)
+def test_the_same_cell_as_another_tool_writes_it(tmp_path, column, ours, theirs):
+    specs, test = [probe("train_overlap", params={"columns": column})], scored(2).assign(**{column: ours})
+    result = judge(tmp_path, specs, test, {"train": pd.DataFrame({column: theirs})}, columns=WITH_ID)
+    assert criteria(result)["train_overlap"]["value"] == 0.5
+
+
 def test_without_a_key_it_is_refused(tmp_path):
     with pytest.raises(InputError, match="what makes two rows the same"):
         judge(tmp_path, [probe("train_overlap")], scored(20), {"train": scored(30)})
