@@ -1,0 +1,8 @@
+- id: evalspec-lint
+  name: evalspec lint
+  description: Find errors in a spec folder, and limits that no model could meet together. `args` names the folder.
+  entry: evalspec lint
+  args: [specs]
+  language: python
+  pass_filenames: false
+  always_run: true  # Deleting a team's file matters too, and pre-commit matches no pattern against deleted files.

@@ -1,0 +1,263 @@
+import json
+import random
+import shutil
+from datetime import date, timedelta
+from pathlib import Path
+
+import pytest
+
+from tests.kit import cells, cli
+from tests.signoff.kit import GOOD, POOR, RECALL, file_of, prepare, refused, reseal, sign, sign_all, team, verify
+
+
+def edit(path, old, new):
+    text = Path(path).read_text()
+    assert old in text
+    Path(path).write_text(text.replace(old, new))
+
+
+def test_every_team_must_approve_and_then_the_setting_is_printed():
+    prepare()
+    refused("needs an approval from lead@example.com", "needs an approval from director@example.com")
+    sign("product", "lead")
+    refused("approved by lead@example.com", "needs an approval from director@example.com")
+    sign("executive", "director")
+    ran = verify("--predictions", "rows.csv")
+    assert ran.code == 0 and ran.out.endswith("  cutoff: 0.5\n")
+
+
+def test_the_setting_that_was_judged_is_approved_and_not_the_one_in_the_specs():
+    prepare(options=["--cutoff", "0.25"])
+    sign_all()
+    ran = verify()
+    assert ran.code == 0 and "cutoff: 0.25" in ran.out and "not the `cutoff` of evalspec.yaml" in ran.out
+
+
+CHANGES = {
+    "limit": (lambda: edit("specs/team0.yaml", "0.8", "0.7"), "`criteria` differs in specs/team0.yaml"),
+    "owner": (lambda: edit("specs/team0.yaml", "lead@", "deputy@"), "`owners` differs"),
+    "cutoff": (lambda: edit("specs/evalspec.yaml", "name:", "cutoff: 0.4\nname:"), "`cutoff` differs"),
+    "team gone": (lambda: Path("specs/team1.yaml").unlink(), "the team executive is gone"),
+    "team new": (lambda: Path("specs/a.yaml").write_text(json.dumps({"team": "law", "criteria": [RECALL]})), "law is"),
+    "model": (lambda: Path("model.bin").write_text("v2"), "model.bin is not what was evaluated"),
+    "rows": (lambda: POOR.to_csv("rows.csv"), "rows.csv is not what was evaluated"),
+    "new result": (lambda: prepare(rows=cells(tp=10, tn=90)), "sign-offs on file are for other results"),
+    "figure": (lambda: edit("result.json", '"value": 0.9', '"value": 0.99'), "changed after it was written"),
+    "field": (lambda: edit("result.json", '"verdict"', '"outcome"'), "damaged"),
+    "no keys": (lambda: Path("specs/allowed_signers").unlink(), "there is no specs/allowed_signers"),
+    "empty keys": (lambda: Path("specs/allowed_signers").write_text(""), "do not give that name the key"),
+    "expired key": (lambda: edit("specs/allowed_signers", " ssh-", ' valid-before="20200101" ssh-'), "do not give"),
+    "key for git": (lambda: edit("specs/allowed_signers", " ssh-", ' namespaces="git" ssh-'), "do not give"),
+    "no sign-offs": (lambda: shutil.rmtree("signoffs"), "needs an approval"),
+    "copied": (lambda: shutil.copy(file_of("lead"), file_of("director")), "is damaged"),
+    "withdrawn": (lambda: sign("executive", "director", "--reject", "--comment=Too dear"), "“Too dear”"),
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_approvals_hold_only_for_what_was_signed(name):
+    prepare()
+    sign_all()
+    assert verify("--predictions", "rows.csv").code == 0
+    change, words = CHANGES[name]
+    change()
+    refused(words, options=["--predictions", "rows.csv"])
+
+
+def test_a_second_run_comments_line_ends_and_stray_files_change_nothing():
+    prepare()
+    sign_all()
+    prepare()
+    edit("specs/team0.yaml", "min: 0.8", "min: 80%  # Agreed.")
+    for path in (*Path("specs").iterdir(), *Path("signoffs").iterdir(), Path("result.json")):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    Path("signoffs/README.md").write_text("Under review.")
+    assert verify().code == 0
+
+
+@pytest.mark.parametrize("content", [None, b"", b"{", b"[]", b"\xff\xfe", b'{"format": 2, "digest": ""}'])
+def test_what_is_no_result_is_bad_input(content):
+    prepare()
+    sign_all()
+    Path("result.json").unlink() if content is None else Path("result.json").write_bytes(content)
+    assert verify().code == 2
+
+
+def test_a_model_is_given_if_and_only_if_one_was_hashed():
+    prepare()
+    sign_all()
+    assert cli("verify", "result.json", "--specs", "specs").code == 1
+    cli("check", "specs", "rows.csv", "--json", "result.json")
+    sign_all()
+    refused("made without `--model`")
+    ran = cli("verify", "result.json", "--specs", "specs")
+    assert ran.code == 0 and "none was hashed" in ran.out
+
+
+@pytest.mark.parametrize(("rows", "word"), [(POOR, "rejected"), (cells(tn=9), "inconclusive")])
+def test_signatures_do_not_rescue_a_model(rows, word):
+    prepare(rows=rows)
+    sign_all()
+    refused(f"{word}, because of executive/catch and product/catch")
+
+
+def accept(stored, **criterion):
+    for part in (stored, *stored["teams"]):
+        part["verdict"] = "accepted"
+    stored["teams"][0]["criteria"][0].update(criterion)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        accept,
+        lambda stored: accept(stored, status="met"),
+        lambda stored: accept(stored, status="met", min=0.1),
+        lambda stored: accept(stored, status="waived"),
+        lambda stored: accept(stored, severity="warn"),
+        lambda stored: stored.update(verdict="accepted", teams=[]),
+        lambda stored: (accept(stored), stored["teams"][0].update(criteria=[])),
+    ],
+    ids=["verdict", "status", "limit", "waived", "severity", "no team", "no criterion"],
+)
+def test_the_verdict_is_worked_out_again_from_the_specs(change):
+    prepare({"law": team(signoff="none")}, POOR)
+    reseal(change)
+    refused("NO     verdict")
+
+
+@pytest.mark.parametrize(("rows", "days", "code"), [(POOR, 3, 0), (POOR, 4, 1), (GOOD, 4, 0)])
+def test_a_waiver_that_was_relied_on_must_still_be_in_force(monkeypatch, rows, days, code):
+    waiver = {"until": date.today() + timedelta(3), "reason": "New camera on order."}
+    prepare({"product": team("lead", criteria=[RECALL | {"waiver": waiver}])}, rows)
+    sign("product", "lead")
+
+    class Later(date):
+        @classmethod
+        def today(cls):
+            return date.today() + timedelta(days)
+
+    monkeypatch.setattr("evalspec.cli.verify.date", Later)
+    ran = verify()
+    assert (ran.code, "ran out" in ran.out, "waiver" in ran.out) == (code, code == 1, rows is POOR)
+
+
+@pytest.mark.parametrize(("floor", "code"), [(0.5, 0), (0.6, 1)])
+def test_a_waiver_covers_only_what_is_above_its_floor(floor, code):
+    waiver = {"until": date.today(), "reason": "New camera on order.", "min": floor}
+    prepare({"law": team(signoff="none", criteria=[RECALL | {"waiver": waiver}])}, POOR)
+    assert verify().code == code
+
+
+def test_pins_stop_a_missing_team_and_another_test_set():
+    prepare()
+    prepare(teams={"product": team("lead")}, test_set=json.loads(Path("result.json").read_text())["data"]["test_set"])
+    GOOD.assign(score=0.9).to_csv("other_model.csv")
+    GOOD[1:].to_csv("other_rows.csv")
+    assert cli("check", "specs", "other_model.csv").code == 0
+    ran = cli("check", "specs", "other_rows.csv")
+    assert ran.code == 2 and "test_set" in ran.err
+    edit("specs/evalspec.yaml", "name:", "teams: [product, executive]\nname:")
+    ran = verify()
+    assert ran.code == 2 and "executive" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("who", "key", "words"),
+    [
+        ("lead", "stranger", "do not give that name the key"),
+        ("lead", "deputy", "do not give that name the key"),
+        ("deputy", "deputy", "not one of the team's `owners`"),
+        ("lead", None, "needs `--key`"),
+    ],
+)
+def test_only_an_owners_own_key_counts(who, key, words):
+    prepare({"product": team("lead")})
+    assert sign("product", who, key=key).code == 0
+    refused(words)
+
+
+def test_signers_replaces_the_file_in_the_specs():
+    prepare({"product": team("lead")})
+    shutil.copy("specs/allowed_signers", "trusted")
+    Path("specs/allowed_signers").write_text(f"lead@example.com {Path('stranger.pub').read_text()}")
+    sign("product", "lead", key="stranger")
+    assert verify().code == 0
+    refused("do not give", options=["--signers", "trusted"])
+    assert verify("--signers", "mistyped").code == 2
+
+
+def test_two_approvals_take_two_owners_with_two_keys():
+    prepare({"product": team("lead", "deputy", "director", approvals=2)})
+    Path("specs/allowed_signers").write_text(
+        f"*@example.com {Path('lead.pub').read_text()}director@example.com {Path('director.pub').read_text()}"
+    )
+    sign("product", "lead")
+    shutil.copy(file_of("lead"), "signoffs/copy.json")
+    sign("product", "LEAD", key="lead")
+    refused("still needs an approval from deputy@example.com or director@example.com")
+    sign("product", "deputy", key="lead")
+    refused("has approved already")
+    sign("product", "director")
+    assert verify().code == 0
+
+
+@pytest.mark.parametrize("signoff", ["signed", "recorded", "none"])
+@pytest.mark.parametrize("key", ["deputy", "stranger", None])
+def test_an_owners_rejection_stands_with_any_key_and_under_any_name(signoff, key):
+    prepare({"product": team("lead", "deputy", signoff=signoff)})
+    sign("product", "lead")
+    sign("product", "director", "--reject")
+    assert verify().code == 0
+    sign("product", "deputy", "--reject", key=key)
+    refused("rejected by deputy@example.com")
+    file_of("deputy").rename("signoffs/from the mail.txt")
+    refused("rejected by deputy@example.com")
+
+
+def test_no_damage_to_a_rejection_lets_the_release_through():
+    prepare({"product": team("lead", "deputy")})
+    sign("product", "lead")
+    sign("product", "deputy", "--reject")
+    path, rng = file_of("deputy"), random.Random(0)
+    whole = path.read_bytes()
+    spots = rng.sample(range(len(whole)), 12)
+    damaged = [b"", b"null", b"[" * 100_000, whole.replace(b"rejected", b"approved"), whole.replace(b"deputy", b"x")]
+    damaged += [whole[:spot] for spot in spots[:4]] + [whole[:spot] + b"7" + whole[spot + 1 :] for spot in spots[4:]]
+    for content in damaged:
+        path.write_bytes(content)
+        refused()
+    path.unlink()
+    path.symlink_to("nowhere")
+    refused("damaged")
+
+
+def test_recorded_none_and_a_team_without_owners():
+    prepare({"executive": team("director", signoff="recorded"), "law": team(signoff="none")})
+    Path("specs/allowed_signers").unlink()
+    sign("executive", "lead", key=None)
+    refused("needs an approval from director@example.com")
+    sign("executive", "director", key=None)
+    ran = verify()
+    assert ran.code == 0 and "director@example.com (unsigned)" in ran.out and "needs no sign-off" in ran.out
+    prepare({"executive": team(signoff="recorded")})
+    sign("executive", "director", key=None)
+    refused("no `owners`")
+
+
+def test_the_checklist_must_be_confirmed():
+    prepare({"product": team("lead", checklist=["Looked at the misses."])})
+    ran = sign("product", "lead")
+    assert "[ ] Looked at the misses." in ran.out and "--checked" in ran.err
+    refused("does not confirm the checklist")
+    assert sign("product", "lead", "--checked").err == ""
+    assert verify().code == 0
+
+
+def test_without_ssh_keygen_nothing_is_verified(monkeypatch):
+    prepare()
+    sign_all()
+    monkeypatch.setenv("PATH", "")
+    ran = verify()
+    assert ran.code == 2 and "install OpenSSH" in ran.err
+    assert cli("report", "result.json", "--html", "report.html").code == 0
