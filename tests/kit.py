@@ -70,3 +70,17 @@ def cli(*arguments):
     with redirect_stdout(out), redirect_stderr(err):
         code = run([str(argument) for argument in arguments])
     return Ran(code, out.getvalue(), err.getvalue())
+
+
+def ways_out(teams, negotiation):
+    """Each piece of advice, as the teams' criteria with its limits written in, and its setting."""
+    if negotiation["recommended"] is not None:
+        yield teams, negotiation["recommended"]
+    for way in negotiation["settlements"]:
+        changes = {change["criterion"]: {change["bound"]: change["to"]} for change in way["changes"]}
+
+        def settled(team, criterion, changes=changes):
+            change = changes.get(f"{team}/{criterion['id']}", {})
+            return {key: value for key, value in criterion.items() if not (change and key == "no_worse_than")} | change
+
+        yield {team: [settled(team, each) for each in asked] for team, asked in teams.items()}, way["setting"]

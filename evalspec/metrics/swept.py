@@ -80,7 +80,8 @@ class SweptMeasure(Measure):
             found = trials.bound(side, tail)
         else:
             step = spread.above if side > 0 else spread.below
-            found = values + side * margin(spread.variance * inflation, step * inflation, tail)
+            with np.errstate(over="ignore", invalid="ignore"):  # A bound too large for a float is no bound.
+                found = values + side * margin(spread.variance * inflation, step * inflation, tail)
         found = np.clip(found, *self.limits)
         return np.maximum(found, values) if side > 0 else np.minimum(found, values)
 

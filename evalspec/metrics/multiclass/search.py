@@ -26,7 +26,7 @@ _SINGLE_MOVES = 1600
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class WeightsDial(Dial):
-    """The first setting is the current one. A setting is written as its weights that are not 1."""
+    """The first setting is the current one. A setting is written as its weights that are not 1, and is never empty."""
 
     view: Decisions
     current: dict[str, float]
@@ -36,7 +36,7 @@ class WeightsDial(Dial):
 
     def name(self, position: int) -> Setting:
         weights, classes = self.settings[position].weights, self.view.classes
-        if weights == self.encode(self.current)[0].weights:
+        if self.current and weights == self.encode(self.current)[0].weights:
             return self.current
         coded = sorted((classes.find(key), weight) for key, weight in weights)
         return {classes.names[code]: weight for code, weight in coded} or {classes.names[0]: 1.0}
