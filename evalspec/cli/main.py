@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import traceback
+import warnings
 from collections.abc import Sequence
 
 import click
@@ -101,6 +102,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A terminal that is not UTF-8 gets `?`, not a crash.
+    warnings.showwarning = lambda message, *_, **__: click.echo(f"warning: {message}", err=True)
     code = run(sys.argv[1:])
     try:
         sys.stdout.flush()

@@ -106,7 +106,7 @@ def _gap(top: Curve, bottom: Curve, ratio: bool) -> Curve:
 
 def gap(groups: Sequence[Figure], reference: Figure | None, ratio: bool) -> Figure:
     """The widest gap among the groups, or from the reference to one of them. Their bounds must hold together."""
-    tiny = np.finfo(float).tiny
+    tiny = 1e-150  # Stands for a bound of zero, by which a ratio can still divide.
 
     def widest(tops: str, bottoms: str) -> Curve:
         def end(figure: Figure, name: str, least: float) -> Curve:

@@ -16,6 +16,7 @@ from evalspec.metrics.bounds import Trials
 from evalspec.spec.models import Specs
 
 _MOST_GROWTH = 1e9
+_PERIOD = re.compile(r"(19|20)\d\d-([01]\d(-[0-3]\d)?|Q[1-4]|W[0-5]\d)")
 
 
 def open_cases(specs: Specs, bench: Bench) -> list[Case]:
@@ -99,7 +100,7 @@ def _judge(case: Case) -> CriterionResult:
         or any(part.measure.approximate for part in case.counted if part.measure),
         audit=metric.audit,
         moves=case.moves,
-        over_time=len(grouping) == 1 and grouping[0].period,
+        over_time=len(grouping) == 1 and (grouping[0].period or all(map(_PERIOD.fullmatch, grouping[0].names))),
         slices=tuple(Slice(**found) for found in findings.values()) if criterion.grouped_by else (),
     )
 

@@ -78,3 +78,14 @@ def least_total(total: Numbers, variance: Numbers, tail: float) -> Floats:
     """The lower bound of a sum of positive amounts, by Wilson and Hilferty's form of the gamma quantile."""
     spread = divide(variance, 9 * total**2)
     return np.where(total > 0, total * np.maximum(1 - spread - normal_quantile(tail) * np.sqrt(spread), 0) ** 3, 0.0)
+
+
+def next_largest(amounts: Floats) -> float:
+    """How large an amount might be that the sample missed: its largest, stretched by how heavy its tail looks.
+
+    The tail's weight is Hill's estimate from the ten largest. The stretch was chosen by simulation on log-normal costs.
+    """
+    top = np.unique(amounts[amounts > 0])[-11:]
+    if len(top) < 2:
+        return float(top.sum())
+    return float(top[-1] * np.exp(1.25 * np.log(top[1:] / top[0]).mean()))

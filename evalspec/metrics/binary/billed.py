@@ -10,13 +10,16 @@ from evalspec.metrics.binary.confusion import Bill, Confusion, Proportion, Ratio
 from evalspec.metrics.binary.counted import CountedMeasure, Totals
 from evalspec.metrics.binary.ledger import Entry, only
 from evalspec.metrics.binary.view import View
-from evalspec.metrics.bounds import Direction, margin
+from evalspec.metrics.bounds import Direction, margin, next_largest
 from evalspec.metrics.design import Design
-from evalspec.metrics.measure import Settings
+from evalspec.metrics.measure import Settings, shortage_of
 from evalspec.metrics.scope import Amount
 from evalspec.spec.models import Cost, Costs
 
 Formula = Callable[[Confusion, Bill], Ratio | Proportion]
+
+FLOOR_OF_AMOUNTS = 30
+_HALVES = (slice(0, 2), slice(2, 4))
 
 
 def _prices(costs: Costs) -> tuple[Cost, Cost, Cost, Cost]:
@@ -38,7 +41,7 @@ def billed(view: View, formula: Formula, costs: Costs, limits: tuple[float, floa
 class RowBilledMeasure(CountedMeasure):
     """Each class has three totals beside its counts: what is paid, and what flagging all or none would cost.
 
-    The bounds allow for an unseen mistake on the costliest row, whether or not the model got that row wrong.
+    The bounds allow for unseen mistakes on rows dearer than any in hand, whether or not the model got those wrong.
     """
 
     def __init__(self, view: View, formula: Formula, costs: Costs, limits: tuple[float, float]):
@@ -53,7 +56,7 @@ class RowBilledMeasure(CountedMeasure):
 
     def entries(self) -> list[Entry]:
         counts, entries = super().entries(), []
-        for half, rows in ((slice(0, 2), self.view.label), (slice(2, 4), ~self.view.label)):
+        for half, rows in zip(_HALVES, (self.view.label, ~self.view.label), strict=True):
             flagged, passed = (only(amount, rows) for amount in self._amounts[half])
             entries += [*counts[half], Entry(flagged, passed), Entry(flagged, flagged), Entry(passed, passed)]
         return entries
@@ -72,16 +75,29 @@ class RowBilledMeasure(CountedMeasure):
         return sum((factor * (numbers[columns[0]] if columns else zeros + 1) for factor, columns in amount), zeros)
 
     @cached_property
+    def _by_amount(self) -> list[bool]:
+        """Whether a column of amounts, which have no known ceiling, prices the positives; and the negatives."""
+        return [any(columns for amount in self._amounts[half] for _, columns in amount) for half in _HALVES]
+
+    @cached_property
     def _stakes(self) -> list[float]:
-        """The most that one decision costs or saves, on a positive and on a negative."""
-        tp, fn, fp, tn = map(self._extreme, self._amounts)
-        pairs = ((tp, fn, self.view.label), (fp, tn, ~self.view.label))
-        sizes = [
-            np.maximum(abs(flagged - passed), np.maximum(abs(flagged), abs(passed))) for flagged, passed, _ in pairs
-        ]
-        return [
-            float(size[rows].max() if rows.any() else size.max()) for size, (*_, rows) in zip(sizes, pairs, strict=True)
-        ]
+        """The most that one more decision might cost or save, on a positive and on a negative."""
+        stakes = []
+        for half, rows, by_amount in zip(_HALVES, (self.view.label, ~self.view.label), self._by_amount, strict=True):
+            flagged, passed = map(self._extreme, self._amounts[half])
+            sizes = np.maximum.reduce([abs(flagged - passed), abs(flagged), abs(passed)])
+            sizes = sizes[rows] if rows.any() else sizes
+            stakes.append(next_largest(sizes) if by_amount else float(sizes.max()))
+        return stakes
+
+    def shortage(self, paired: bool) -> str | None:
+        classes = zip((self.view.positives, self.view.negatives), ("{positives}", "{negatives}"), strict=True)
+        lacks = (
+            shortage_of(rows.design.independent, self.design.cluster is not None, noun, FLOOR_OF_AMOUNTS)
+            for (rows, noun), by_amount in zip(classes, self._by_amount, strict=True)
+            if by_amount
+        )
+        return next(filter(None, lacks), None) or super().shortage(paired)
 
     def step(self, slopes: Sequence[Floats]) -> Floats:
         positive, negative = self._stakes

@@ -65,7 +65,7 @@ def weighted_balanced_accuracy(c: Confusion, weights: tuple[float, float] | None
 @decision_metric(
     higher_is_better=True,
     aliases=("ppv", "positive_predictive_value"),
-    says="of {flagged} {items} being real {positives}",
+    says="of {items} {flagged} really being {positives}",
     undefined=NONE_FLAGGED,
 )
 def precision(c: Confusion) -> Proportion:
@@ -134,7 +134,10 @@ def false_omission_rate(c: Confusion) -> Proportion:
 
 
 @decision_metric(
-    higher_is_better=False, aliases=("fdr",), says="of {flagged} {items} being {negatives}", undefined=NONE_FLAGGED
+    higher_is_better=False,
+    aliases=("fdr",),
+    says="of {items} {flagged} really being {negatives}",
+    undefined=NONE_FLAGGED,
 )
 def false_discovery_rate(c: Confusion) -> Proportion:
     """Of the {items} that are {flagged}, the share that are false alarms."""
