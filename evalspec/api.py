@@ -131,7 +131,7 @@ def check(
     reference: object = None,
     production: object = None,
     model: PathLike | None = None,
-    plugin: str | Iterable[str] = (),
+    plugin: PathLike | Iterable[PathLike] = (),
     json: PathLike | None = None,
     html: PathLike | None = None,
     pdf: PathLike | None = None,
@@ -150,7 +150,7 @@ def check(
     dials = {"cutoff": cutoff, "offset": offset, "depth": depth, "class_weights": class_weights}
     outputs = {"json": json, "html": html, "pdf": pdf, "junit": junit, "markdown": markdown, "mistakes": mistakes}
     targets = {name: target for name, target in outputs.items() if target is not None}
-    result = judged(specs, sources, dials, [plugin] if isinstance(plugin, str) else plugin, targets)
+    result = judged(specs, sources, dials, [plugin] if isinstance(plugin, str | os.PathLike) else plugin, targets)
     result._write(targets, templates, paper)
     return result
 
@@ -159,7 +159,7 @@ def judged(
     specs: PathLike | Specs,
     sources: Sources,
     dials: Mapping[str, object],
-    plugins: Iterable[str],
+    plugins: Iterable[PathLike],
     targets: Mapping[str, PathLike],
     progress: Callable[[str, int, int | None], None] | None = None,
 ) -> Result:

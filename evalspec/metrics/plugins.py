@@ -1,37 +1,67 @@
-"""Users' own metrics. Code is loaded only when the person who runs evalspec names it, never by a spec."""
+"""Loading the code of users' own metrics, which only the person who runs evalspec can ask for, and never a spec."""
 
+import contextlib
 import importlib
-import importlib.util
+import os
 import sys
+import traceback
 from collections.abc import Iterable
 from pathlib import Path
+from types import ModuleType
 
 from evalspec.errors import InputError, Place
+from evalspec.files import PathLike
+from evalspec.metrics.registry import CATALOGUE
+from evalspec.metrics.task import Metric
 
 
-def load_plugins(names: Iterable[str]) -> None:
-    """Import each module, given by its name or its file, so that it registers its metrics."""
-    for name in names:
+def load_plugins(names: Iterable[PathLike]) -> None:
+    """Run each module, given by its name or its file, so that it registers its metrics.
+
+    A file is run afresh each time, so that a notebook sees it as it is now.
+    """
+    defined_by: dict[tuple[str, str], str] = {}
+    for name in {_file_of(text) or text: text for text in (os.fspath(name) for name in names)}.values():
+        before, path = _entries(), _file_of(name)
         try:
-            _load(name)
+            with contextlib.redirect_stdout(sys.stderr):  # Standard output may be carrying a report.
+                _load(name, path)
         except InputError:
             raise
         except (Exception, SystemExit) as error:
             remedy = "give `--plugin` a module's name or a .py file that imports without an error"
-            raise InputError(f"cannot load the plugin: {type(error).__name__}: {error}", Place(name), remedy) from error
+            message = f"cannot load the plugin: {type(error).__name__}: {error}"
+            raise InputError(message, _place(name, path, error), remedy) from error
+        for key, entry in _entries().items():
+            if before.get(key) is not entry and defined_by.setdefault(key, name) != name:
+                raise InputError(f"{defined_by[key]} and {name} both define `{entry.name}`", Place(name), "rename one")
 
 
-def _load(name: str) -> None:
+def _entries() -> dict[tuple[str, str], Metric]:
+    return {(task.name, name): entry for task in CATALOGUE.values() for name, entry in task.metrics.items()}
+
+
+def _file_of(name: str) -> Path | None:
     path = Path(name if name.endswith(".py") else f"{name}.py")
-    if not name.endswith(".py") and not path.is_file():
-        importlib.import_module(name)
-        return
-    key = f"evalspec_plugin:{path.resolve()}"
-    found = importlib.util.spec_from_file_location(key, path)
-    if key not in sys.modules and found is not None and found.loader is not None:
-        sys.modules[key] = importlib.util.module_from_spec(found)
-        try:
-            found.loader.exec_module(sys.modules[key])
-        except BaseException:
-            del sys.modules[key]
-            raise
+    return path.resolve() if name.endswith(".py") or os.path.isfile(path) else None
+
+
+def _load(name: str, path: Path | None) -> None:
+    """A file can import those beside it. A module may lie in the working directory, which a command's path lacks."""
+    folder = os.getcwd() if path is None else str(path.parent)
+    sys.path.append(folder)
+    try:
+        if path is None:
+            importlib.import_module(name)
+        else:
+            module = ModuleType(f"evalspec_plugin:{path}")
+            module.__file__, sys.modules[module.__name__] = str(path), module
+            exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    finally:
+        if sys.path[-1] == folder:
+            sys.path.pop()
+
+
+def _place(name: str, path: Path | None, error: BaseException) -> Place:
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+    return Place(name, lines[-1] if lines else error.lineno if isinstance(error, SyntaxError) else None)

@@ -1,0 +1,42 @@
+"""How often a user's function of the rows, exactly at its limit, passes at 95% confidence. The rows are simulated."""
+
+import numpy as np
+
+from evalspec.data.inputs import Inputs
+from evalspec.data.sample import Predictions, Sample
+from evalspec.metrics.custom.call import Own
+from evalspec.metrics.custom.rows import Bootstrapped
+from evalspec.metrics.scope import Scope
+from evalspec.spec.models import Columns, Config
+
+DRAWS, NO_OFFSET = 600, np.zeros(1)
+CONFIG = Config(name="", task="regression", columns=Columns(prediction="prediction"))
+
+# The rows, how their errors are drawn, what is made of the errors, and whether that is a share.
+CASES = {
+    "mean absolute error, 50 normal errors": (50, lambda rng, n: rng.normal(size=n), lambda e: abs(e).mean(), False),
+    "median absolute error, 100 normal errors": (
+        100,
+        lambda r, n: r.normal(size=n),
+        lambda e: np.median(abs(e)),
+        False,
+    ),
+    "share of large errors (2%), 200 rows": (200, lambda rng, n: rng.random(n), lambda e: np.mean(e < 0.02), True),
+    "mean error, 200 log-normal errors": (200, lambda rng, n: rng.lognormal(size=n), np.mean, False),
+}
+
+
+def measure(errors, summary, share):
+    sample = Sample(len(errors), np.zeros(len(errors)), model=Predictions(prediction=errors))
+    own = Own(lambda prediction: summary(prediction), ("prediction",), share)
+    return Bootstrapped(own, Scope(sample, CONFIG, Inputs(sample)))
+
+
+if __name__ == "__main__":
+    rng = np.random.default_rng(0)
+    for name, (rows, draw, summary, share) in CASES.items():
+        truth, passed = summary(draw(rng, 4_000_000)), np.zeros(2)
+        for _ in range(DRAWS):
+            found = measure(draw(rng, rows), summary, share)
+            passed += found.bound(NO_OFFSET, -1, 0.05)[0] > truth, found.bound(NO_OFFSET, 1, 0.05)[0] < truth
+        print(f"{name}: a min {passed[0] / DRAWS:.1%}, a max {passed[1] / DRAWS:.1%} of {DRAWS} draws", flush=True)
