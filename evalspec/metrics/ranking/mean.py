@@ -97,7 +97,8 @@ class QueryMean(Measure):
 def _coarse(depths: Floats) -> Floats:
     """Depths past 256 move by up to 0.4%, so that even the longest list has few different ones."""
     fraction, exponent = np.frexp(depths)
-    return np.ldexp(np.rint(fraction * 256), exponent - 8)
+    coarse: Floats = np.ldexp(np.rint(fraction * 256), exponent - 8)
+    return coarse
 
 
 class _Spread:

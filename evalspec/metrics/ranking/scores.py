@@ -90,7 +90,7 @@ def recall(lists: Lists) -> Stairs:
 def f1(lists: Lists) -> Stairs:
     """One score from 0 to 1 that is high only if a query shows most of what is relevant and little else, on average
     over the queries."""
-    return Stairs(lists.size, lists.query, lists.rank, 2.0 * lists.found, lists.relevant)
+    return Stairs(lists.size, lists.query, lists.rank, 2 * lists.found.astype(float), lists.relevant)
 
 
 @_metric(

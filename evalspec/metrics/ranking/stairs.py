@@ -28,7 +28,8 @@ class Running:
         self._coarse, self._rest = (np.append(0.0, np.cumsum(part)) for part in (coarse, values - coarse))
 
     def between(self, start: Integers | int, stop: Integers) -> Floats:
-        return (self._coarse[stop] - self._coarse[start]) + (self._rest[stop] - self._rest[start])
+        sums: Floats = (self._coarse[stop] - self._coarse[start]) + (self._rest[stop] - self._rest[start])
+        return sums
 
 
 def running_within(keys: Integers, values: Floats) -> Floats:

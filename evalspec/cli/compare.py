@@ -1,0 +1,155 @@
+"""`evalspec compare`."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from evalspec.cli import options as shared
+from evalspec.cli.showing import progress_bar
+from evalspec.errors import InputError, Place
+from evalspec.text import fold, listed, nearest, printable
+
+if TYPE_CHECKING:
+    from evalspec.report.compare import Preference
+    from evalspec.result import Document
+    from evalspec.spec.models import Specs
+
+_OUTPUTS = {
+    "json": "Write every candidate's result, and which is preferred.",
+    "html": "Write the comparison as one self-contained page.",
+    "pdf": "Write the comparison to print.",
+}
+_OWN_INPUTS = {
+    "validation": "A candidate's rows to choose its setting on. Give it once for each.",
+    "train": "The training rows. Give it once for all, or once for each.",
+    "model": "A candidate's file or folder, whose hash goes into its result. Give it once for each.",
+}
+_SHARED_INPUTS = {name: text for name, text in shared.INPUTS.items() if name not in _OWN_INPUTS}
+
+
+def _own_options(command: shared.Command) -> shared.Command:
+    for name, text in reversed(_OWN_INPUTS.items()):
+        command = click.option(f"--{name}", metavar="FILE", multiple=True, help=text)(command)
+    return command
+
+
+@click.command("compare")
+@click.argument("folder", metavar="SPECS")
+@click.argument("files", metavar="PREDICTIONS...", nargs=-1, required=True)
+@click.option("--prefer", metavar="TEAM/ID", help="Name the accepted candidate that does best by this criterion.")
+@shared.file_options(_OUTPUTS)
+@shared.dial_options(multiple=True)
+@shared.file_options(_SHARED_INPUTS)
+@_own_options
+@shared.plugin_option
+@shared.look_options
+def command(folder: str, files: tuple[str, ...], prefer: str | None, plugins: tuple[str, ...], **options: Any) -> int:
+    """Judge several candidates' PREDICTIONS, made for the same rows, against the folder SPECS.
+
+    A setting such as `--cutoff` may be given once for all, or once for each candidate in their order.
+    Exit codes: 0 one is accepted, 1 all are rejected, 2 bad input, 3 none is accepted and one is inconclusive.
+    """
+    from evalspec.data.hashing import split_sheet
+    from evalspec.data.inputs import Sources
+    from evalspec.metrics.plugins import load_plugins
+    from evalspec.pipeline import evaluate, load_specs
+    from evalspec.report.compare import Candidate, compare
+    from evalspec.report.compare_formats import FORMATS, print_comparison
+    from evalspec.report.outputs import Look, check_targets, write_reports
+
+    load_plugins(plugins)
+    specs, targets, common = load_specs(folder), shared.given(options, _OUTPUTS), shared.given(options, _SHARED_INPUTS)
+    preference = None if prefer is None else _preference(specs, prefer)
+    dials, own = _for_each(specs, options, shared.DIALS, len(files)), _for_each(specs, options, _OWN_INPUTS, len(files))
+    paths = (*files, *common.values(), *(path for name in _OWN_INPUTS for path in options[name]))
+    check_targets(targets, [*specs.files, *(split_sheet(path)[0] for path in paths)])
+    candidates: list[Candidate] = []
+    expected = None
+    with progress_bar() as progress:
+        for name, file, setting, inputs in zip(_names(files), files, dials, own, strict=True):
+            document, read, _ = evaluate(specs, Sources(file, **common, **inputs), setting, progress)
+            traits = _traits(document, str(read.dropped))
+            _refuse_other_rows(files[0], expected := expected or traits, file, traits)
+            candidates.append(Candidate(name, document))
+    comparison, piped = compare(candidates, preference), "-" in targets.values()
+    look = Look(templates=options["templates"] and Path(options["templates"]), paper=options["paper"])
+    try:
+        write_reports({target: partial(FORMATS[name], comparison, look) for name, target in targets.items()})
+    finally:
+        print_comparison(comparison, sys.stderr if piped else sys.stdout)
+    if written := [target for target in targets.values() if target != "-"]:
+        click.echo(printable(f"Wrote {', '.join(written)}"), err=piped)
+    return shared.EXIT_CODES[comparison.verdict]
+
+
+def _for_each(
+    specs: "Specs", options: Mapping[str, Any], names: Mapping[str, object], size: int
+) -> list[dict[str, Any]]:
+    """Each candidate's values of these options. What belongs to one model cannot be given once for all."""
+    overfitting = any(criterion.versus == "train" for _, criterion in specs.criteria())
+    found: list[dict[str, Any]] = [{} for _ in range(size)]
+    for name in names:
+        given, can_share = options[name], name in shared.DIALS or (name == "train" and not overfitting)
+        if len(given) not in (0, size, int(can_share)):
+            times = "once" if len(given) == 1 else f"{len(given)} times"
+            message = f"`--{name.replace('_', '-')}` is given {times}, for {size} candidate{'s' * (size != 1)}"
+            raise InputError(message, help=f"give it {'once for all, or ' * can_share}once for each, in their order")
+        for own, value in zip(found, given * size, strict=False):
+            own[name] = value
+    return found
+
+
+def _names(files: Sequence[str]) -> list[str]:
+    """The shortest end of each path that tells it from the others. A file that is given twice gets a number."""
+    paths, names = [PurePath(file).parts for file in files], []
+    for at, parts in enumerate(paths):
+        sizes = range(1, len(parts) + 1)
+        size = next(
+            (n for n in sizes if all(other == parts or other[-n:] != parts[-n:] for other in paths)), len(parts)
+        )
+        names.append(str(PurePath(*parts[-size:])) + f" ({paths[: at + 1].count(parts)})" * (paths.count(parts) > 1))
+    return names
+
+
+def _preference(specs: "Specs", wanted: str) -> "Preference":
+    from evalspec.metrics.registry import CATALOGUE
+    from evalspec.report.compare import Preference, wants_more
+
+    criteria = {team.name_of(criterion): criterion for team, criterion in specs.criteria()}
+    name = wanted if wanted in criteria else next((each for each in criteria if fold(each) == fold(wanted)), None)
+    if name is None:
+        likely = nearest(wanted, criteria)
+        remedy = f"did you mean `{likely}`?" if likely else f"the criteria are {listed(f'`{n}`' for n in criteria)}"
+        raise InputError(f"there is no criterion `{wanted}`", Place("--prefer"), remedy)
+    highest = wants_more(criteria[name], CATALOGUE[specs.config.task].metrics[criteria[name].metric].higher_is_better)
+    if highest is None:
+        message = f"`{name}` has a `min` and a `max`, so neither its highest value nor its lowest is the best"
+        raise InputError(message, Place("--prefer"), "name a criterion with one limit")
+    return Preference(name, highest)
+
+
+def _traits(document: "Document", judged: str | None) -> dict[str, object]:
+    """What two evaluations of the same rows have in common, each under the words for a difference in it."""
+    sizes = [
+        (result.rows, [([*map(fold, part.group.values())], part.rows) for part in result.slices])
+        for _, _, result in document.criteria()
+    ]
+    return {
+        "their labels or ids differ": document.data.test_set,
+        "different rows were left out for want of a label or a prediction": judged,
+        "their rows, or those of a group, differ in number": sizes,
+    }
+
+
+def _refuse_other_rows(first: str, expected: Mapping[str, object], file: str, found: Mapping[str, object]) -> None:
+    for difference in expected:
+        if found[difference] != expected[difference]:
+            raise InputError(
+                f"{first} and {file} were judged on different rows: {difference}",
+                Place(file),
+                "have every candidate predict the same test set; `--labels FILE` gives them all the same labels",
+            )
