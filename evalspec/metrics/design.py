@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from evalspec.data.sample import Floats, Integers, Mask
-from evalspec.metrics.bounds import Numbers, student_tail
+from evalspec.metrics.bounds import Numbers, divide, student_tail
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,13 @@ class Design:
     def unit(self) -> float:
         """The weight of a typical item, where the heavy ones count for more."""
         return 1.0 if self.square is None or not self.mass > 0 else float(self.square.sum()) / self.mass
+
+    @cached_property
+    def heaviest(self) -> float:
+        """The weight of the heaviest item. Bounds take an error that the sample missed to weigh as much."""
+        if not self.weighted or self.total is None or self.square is None:
+            return 1.0
+        return float(np.fmax.reduce(divide(self.square, self.total), initial=self.unit))
 
     @property
     def effective(self) -> float:

@@ -43,7 +43,7 @@ def mean_of(values: Floats, design: Design, lowest: float | None = None, highest
     """A mean. The bounds allow for unseen items as extreme as `lowest` and `highest`, or as the extremes seen."""
     if not design.mass > 0:
         return UNDEFINED
-    mean, share = design.mean(values), design.unit / design.mass
+    mean, share = design.mean(values), design.heaviest / design.mass
     below = (mean - (float(values.min()) if lowest is None else lowest)) * share
     above = ((float(values.max()) if highest is None else highest) - mean) * share
     variance = design.variance(values - mean) / design.mass**2

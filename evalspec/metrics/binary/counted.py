@@ -145,12 +145,12 @@ class CountedMeasure(Measure):
         return np.sqrt(moves)
 
     def unit(self, positive: bool) -> float:
-        """What one more item of that class would weigh."""
+        """What one more item of that class might weigh."""
         rows = (self.view.positives if positive else self.view.negatives).design
         if rows.mass > 0:
-            return rows.unit
+            return rows.heaviest
         factors = self.view.scope.class_factors
-        return max(self.design.unit, 0.0 if factors is None else float(np.nan_to_num(factors[int(positive)])))
+        return max(self.design.heaviest, 0.0 if factors is None else float(np.nan_to_num(factors[int(positive)])))
 
     def _balanced(self, totals: Totals) -> Floats:
         """The value at imagined totals. Where the classes are separate samples, each keeps its size."""
