@@ -125,7 +125,7 @@ def _find(case: Case, part: Part) -> dict[str, Any]:
     elif case.pooled:
         found["status"] = None
     elif not math.isfinite(least + most):
-        found["reason"] = "the value has no bounds on these rows, as what it is measured against may be zero"
+        found["reason"] = "the value has no bounds: the rows are too few, or what it is measured against may be zero"
     elif limits.lowest <= least and most <= limits.highest:
         found["status"] = "met"
     elif most < limits.lowest or least > limits.highest:
