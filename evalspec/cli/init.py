@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from evalspec.cli.showing import progress_bar
-from evalspec.errors import InputError, Place
+from evalspec.errors import Diagnostic, InputError, Place
 from evalspec.files import write_files
 from evalspec.text import listed, printable
 
@@ -56,7 +56,7 @@ def command(predictions: str, folder: Path, labels: str | None, **options: str |
     found = guess(predictions, read_columns(predictions), read_columns(labels) if labels else None, given, ask)
     title = split_sheet(predictions)[0].name.partition(".")[0] or "Model"
     files = drafts(found, printable(f"Evaluation of {title}"), {question.key for question in doubts})
-    trouble = _trial(files, folder, predictions, labels)
+    _try_out(found, files, folder, predictions, labels)
     write_files({folder / name: text.encode() for name, text in files.items() if not os.path.lexists(folder / name)})
 
     _say(f"Wrote {folder}: a {found.task} task for data-science, executive and product.\n")
@@ -66,9 +66,7 @@ def command(predictions: str, folder: Path, labels: str | None, **options: str |
         others = listed(question.choices[1:], 6, "or")
         guessed = f"warning: `{question.key}: {question.choices[0]}` is a guess"
         _say(f"\n{guessed}{f'; it could be {others}' if others else ''}", err=True)
-        _say(f"  help: check it in {folder / 'evalspec.yaml'}, or start again with `--{question.key}`", err=True)
-    if trouble:
-        _say(f"\nwarning: `evalspec check` will stop until this is mended:\n{trouble}", err=True)
+        _say(f"  help: check it in {folder / 'evalspec.yaml'}, or start a new folder with `--{question.key}`", err=True)
     line = shlex.join(["evalspec", "check", str(folder), predictions, *(["--labels", labels] if labels else [])])
     _say(f"\nEvery limit is a placeholder for its team to replace. To see the report:\n  {line} --html report.html")
 
@@ -96,8 +94,8 @@ def _prompt(question: "Question") -> str:
     return choices[picked - 1]
 
 
-def _trial(files: dict[str, str], folder: Path, predictions: str, labels: str | None) -> str | None:
-    """What stops the new specs from judging the whole file, if anything. Specs that do not even load are refused."""
+def _try_out(found: "Guess", files: dict[str, str], folder: Path, predictions: str, labels: str | None) -> None:
+    """Judge the whole file by the new specs, so that a folder is written only if it runs."""
     from evalspec.data.inputs import Sources
     from evalspec.metrics.registry import CATALOGUE
     from evalspec.pipeline import evaluate
@@ -105,12 +103,13 @@ def _trial(files: dict[str, str], folder: Path, predictions: str, labels: str | 
 
     with tempfile.TemporaryDirectory() as copy, progress_bar() as progress:
         write_files({Path(copy, name): text.encode() for name, text in files.items()})
-        specs = load_folder(copy, CATALOGUE, shown_as=str(folder))
         try:
-            evaluate(specs, Sources(predictions, labels), {}, progress)
+            evaluate(load_folder(copy, CATALOGUE, shown_as=str(folder)), Sources(predictions, labels), {}, progress)
         except InputError as error:
-            return str(error)
-    return None
+            facts = listed(f"`{key}: {value}`" for key, value in _facts(found).items() if key != "missing")
+            message = f"nothing was written, since the file cannot be judged as a {found.task} task with {facts}"
+            remedy = "mend the file, or correct this with the options of `evalspec init --help`"
+            raise InputError([*error.diagnostics, Diagnostic(message, help=remedy)]) from None
 
 
 def _facts(found: "Guess") -> dict[str, object]:
@@ -118,4 +117,4 @@ def _facts(found: "Guess") -> dict[str, object]:
         key: listed(value.values()) if isinstance(value, dict) else value for key, value in found.columns.items()
     }
     facts |= {key: f"{value:g}" if key == "cutoff" else value for key, value in found.settings.items()}
-    return facts | ({"missing": "drop, since some rows have empty cells"} if found.has_gaps else {})
+    return facts | ({"missing": "drop, since some rows have empty cells"} if found.gap_share else {})

@@ -16,6 +16,8 @@ from evalspec.signoff.store import Shelf, read_shelf
 from evalspec.spec.models import Criterion, Record, Specs, Team
 from evalspec.text import fold, listed
 
+_CAVEATS = {"unsigned": " (unsigned)", "unlisted": " (with a key that is not listed)"}
+
 
 @dataclass(frozen=True)
 class Check:
@@ -79,7 +81,7 @@ def _passes(spec: Criterion, result: CriterionResult) -> bool:
 def _specs(document: Document, specs: Specs) -> Iterator[Check]:
     stored = document.specs
     if (stored.config, stored.teams) == (specs.config, specs.teams):
-        yield Check("ok", "specs", f"{specs.folder} holds the specs that were judged")
+        yield Check("ok", "specs", f"those in {specs.folder} are the ones that were judged")
         return
     then, now = ({team.team: team for team in teams} for teams in (stored.teams, specs.teams))
     changes = [f"the team {name} is gone" for name in then if name not in now]
@@ -133,9 +135,10 @@ def _team(team: Team, signoffs: Sequence[Examined], shelf: Shelf) -> Iterator[Ch
             yield Check("missing", team.team, f"{veto.filed.path} was changed after it was signed; restore it")
         else:
             yield Check("missing", team.team, f"rejected by {veto.signer}" + (f": “{comment}”" if comment else ""))
-    names = listed(each.signer + ("" if each.seal == "verified" else " (unsigned)") for each in approvals)
+    names = listed(each.signer + _CAVEATS.get(each.seal, "") for each in approvals)
     if team.signoff != "none" and len(approvals) < max(1, team.approvals):
-        yield Check("missing", team.team, _wanted(team, approvals, names, shelf))
+        if not vetoes:
+            yield Check("missing", team.team, _wanted(team, approvals, names, shelf))
     elif not vetoes:
         yield Check("ok", team.team, "needs no sign-off" if team.signoff == "none" else f"approved by {names}")
     for each in signoffs:

@@ -82,8 +82,10 @@ def _config(guess: Guess, name: str, doubted: Collection[str]) -> Iterator[str]:
         yield f"cutoff: {cutoff}  # An item with this score or more is flagged. Write the one that production uses."
     if guess.task in _DIALS:
         yield _DIALS[guess.task]
-    if guess.has_gaps:
+    if guess.gap_share:
         yield "missing: drop  # Some rows lack a label or a prediction. They are left out, and reports count them."
+        most = min(95, 5 * int(guess.gap_share * 20 + 1.5))
+        yield f"max_dropped: {most}%  # PLACEHOLDER. Leaving out more is an error: the rest may flatter the model."
     yield "teams: [data-science, executive, product]  # It is an error if one of their files goes missing."
     yield "\n# Optional:"
     yield "# volume: {items: 100000, per: month}  # Lets reports speak of mistakes and money a month."

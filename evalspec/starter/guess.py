@@ -33,7 +33,7 @@ class Guess:
     label: Column
     columns: dict[str, str | dict[str, str]]
     settings: dict[str, str | float] = field(default_factory=dict)
-    has_gaps: bool = False
+    gap_share: float = 0.0
     group: str | None = None
     weight: str | None = None
 
@@ -71,8 +71,8 @@ class _Guesser:
         groups = [each for each in free if not each.is_number and 2 <= len(each.classes) <= _MOST_GROUPS]
         groups = [each for each in groups if not each.classes.keys() <= label.classes.keys()]
         weight = next((each.name for each in roles.named(free, "weight") if each.is_number), None)
-        has_gaps = any(each.gaps for each in self.used if not (is_ranking and each is label))
-        return Guess(task, label, self.columns, self.settings, has_gaps, groups[0].name if groups else None, weight)
+        gap_share = sum(each.gap_share for each in self.used if not (is_ranking and each is label))
+        return Guess(task, label, self.columns, self.settings, gap_share, groups[0].name if groups else None, weight)
 
     def _free(self, columns: Sequence[Column] | None = None) -> list[Column]:
         """The columns that have no role yet, and that no option has claimed."""

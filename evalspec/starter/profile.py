@@ -16,6 +16,7 @@ TRUE, FALSE = {"1", "yes"}, {"0", "-1", "no"}
 # Files are often sorted by their label, so a few rows would show only one class.
 _MOST_CELLS = 1_000_000
 _MOST_ROWS = 100_000
+_LARGEST = 1e100  # Beyond it a number stands for something else, and sums overflow.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,10 @@ class Column:
             return marks
         return {cell for cell in marks if not cell.strip() or (len(rest) == 2 and fold(cell) != "none")}
 
+    @property
+    def gap_share(self) -> float:
+        return sum(self.spellings[cell] for cell in self.gaps) / max(1, len(self.cells))
+
     @cached_property
     def classes(self) -> dict[str, str]:
         """Each distinct value's commonest spelling, by its folded form, commonest first."""
@@ -62,7 +67,7 @@ class Column:
 
     @cached_property
     def finite(self) -> Floats:
-        return np.empty(0) if self.numbers is None else self.numbers[np.isfinite(self.numbers)]
+        return np.empty(0) if self.numbers is None else self.numbers[np.abs(self.numbers) < _LARGEST]
 
     @property
     def is_number(self) -> bool:

@@ -124,11 +124,10 @@ def test_a_trec_run_and_its_qrels():
     assert runs("--labels", "qrels")["negotiation"]["dial"] == "depth"
 
 
-def test_empty_cells_are_dropped_openly_and_too_many_are_warned_of():
-    ran = init({"label": LABEL, "score": SCORE.mask(SCORE.index < 3)})
-    assert "missing" in ran.out and runs()["data"]["dropped"] == 3
-    pd.DataFrame({"label": LABEL, "score": SCORE.mask(SCORE.index < 99)}).to_csv("rows.csv", index=False)
-    assert "`evalspec check` will stop" in cli("init", "rows.csv", "other").err
+@pytest.mark.parametrize("empty", [3, 99])
+def test_rows_with_empty_cells_are_dropped_openly(empty):
+    ran = init({"label": LABEL, "score": SCORE.mask(SCORE.index < empty)})
+    assert "missing" in ran.out and runs()["data"]["dropped"] == empty
 
 
 @pytest.mark.parametrize(
@@ -137,6 +136,8 @@ def test_empty_cells_are_dropped_openly_and_too_many_are_warned_of():
         ({"score": SCORE}, [], "--labels"),
         ({"label": LABEL}, [], "--prediction"),
         ({"label": [], "score": []}, [], "no rows"),
+        (ROWS, ["--positive", "fraud"], "nothing was written"),
+        (ROWS, ["--score", "plant"], "is not a number"),
         (ROWS, ["--score", "scroe"], "did you mean `score`"),
     ],
 )

@@ -1,12 +1,14 @@
 import json
 import random
 import shutil
+import subprocess
+import sys
 from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
 
-from tests.kit import cells, cli
+from tests.kit import cells, cli, write_specs
 from tests.signoff.kit import GOOD, POOR, RECALL, file_of, prepare, refused, reseal, sign, sign_all, team, verify
 
 
@@ -261,3 +263,37 @@ def test_without_ssh_keygen_nothing_is_verified(monkeypatch):
     ran = verify()
     assert ran.code == 2 and "install OpenSSH" in ran.err
     assert cli("report", "result.json", "--html", "report.html").code == 0
+
+
+def test_specs_of_every_shape_are_recognised_in_the_stored_result():
+    criteria = [
+        {"metric": "f_beta", "with": {"beta": 2}, "min": "1 in 3", "for_each": "band", "expect": ["under 9"]},
+        {"metric": "weighted_balanced_accuracy", "with": {"weights": {"0": 1, "1": 2.5}}, "min": 0.1},
+        {"metric": "recall", "min": 0.1, "confidence": 0.9, "where": {"age": {"min": 1}, "plant": ["007", "no"]}},
+        {"metric": "missed", "max": "1000 per week"},
+        {"metric": "cost", "versus": "trivial", "better_by": "1%", "relative": True},
+    ]
+    criteria[0] |= {"severity": "warn"}
+    costs = {"false_negative": {"column": "age", "times": 10.1}, "false_positive": 1}
+    config = {"groups": {"band": {"column": "age", "edges": [9]}}, "volume": {"items": 1000, "per": "year"}}
+    prepare(
+        {"law": team(signoff="none", criteria=criteria, costs=costs)},
+        GOOD.assign(age=7, plant=["007", "no"] * 50),
+        **config,
+    )
+    ran = verify()
+    assert ran.code == 0, ran.out
+
+
+def test_specs_with_a_plugins_metric_need_the_plugin():
+    Path("own.py").write_text(
+        "import evalspec\n@evalspec.metric('binary', higher_is_better=True)\ndef hits(tp):\n    return tp\n"
+    )
+    write_specs(Path("specs"), {"law": team(signoff="none", criteria=[{"metric": "hits", "min": 1}])})
+    GOOD.to_csv("rows.csv")
+    verifying = ["verify", "result.json", "--specs", "specs"]
+    runs = [["check", "specs", "rows.csv", "--json=result.json", "--plugin=own.py"], verifying]
+    runs.append([*verifying, "--plugin=own.py"])
+    # Each in a process of its own, since a plugin stays loaded.
+    codes = [subprocess.run([sys.executable, "-m", "evalspec", *run], capture_output=True).returncode for run in runs]
+    assert codes == [0, 2, 0]
