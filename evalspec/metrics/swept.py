@@ -39,10 +39,14 @@ def spread_of_share(hits: Floats, misses: Floats, hit_squares: Floats, miss_squa
 
 
 class SweptMeasure(Measure):
-    """`units` are the rows that the evidence rests on, `noun` names them, and a bound needs `floor` of them."""
+    """`units` are the rows that the evidence rests on, `noun` names them, and a bound needs `floor` of them.
+
+    Below and above the value, `reach` is how many times as extreme as any seen an unseen item may be.
+    """
 
     noun = "rows"
     floor: float = FLOOR_OF_ITEMS
+    reach = (1.0, 1.0)
 
     def __init__(self, design: Design, limits: tuple[float, float] = (-math.inf, math.inf)):
         self.design, self.limits = design, limits
@@ -79,7 +83,7 @@ class SweptMeasure(Measure):
         if (trials := self.trials(settings)) is not None:
             found = trials.bound(side, tail)
         else:
-            step = spread.above if side > 0 else spread.below
+            step = (spread.above if side > 0 else spread.below) * self.reach[side > 0]
             with np.errstate(over="ignore", invalid="ignore"):  # A bound too large for a float is no bound.
                 found = values + side * margin(spread.variance * inflation, step * inflation, tail)
         found = np.clip(found, *self.limits)

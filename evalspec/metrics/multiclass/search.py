@@ -26,7 +26,7 @@ _SINGLE_MOVES = 1600
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class WeightsDial(Dial):
-    """The first setting is the current one. A setting is written as its weights that are not 1, and is never empty."""
+    """A setting is written as its weights that are not 1, and is never empty."""
 
     view: Decisions
     current: dict[str, float]
@@ -65,7 +65,7 @@ def lay_out(search: Search) -> WeightsDial:
     order = sorted(range(1, alone), key=lambda at: (place[log.settings[at].moved or ""], log.settings[at].weight))
     Descent(log, view, keys, start.base).pursue_aims()
     priced = log.priced
-    kept = [0, *(at for at in (*order, *worth_keeping(log, alone)) if priced[at])]
+    kept = [at for at in (0, *order, *worth_keeping(log, alone)) if priced[at]] or [0]
     settings = as_settings(log.settings[at] for at in kept)
     return WeightsDial(settings, ordered=False, view=view, current=search.current)
 

@@ -14,7 +14,9 @@ from evalspec.metrics.regression.view import Residuals, Sides, quietly
 from evalspec.metrics.scope import Amount
 from evalspec.metrics.swept import Spread, SweptMeasure
 
-FLOOR_OF_ROWS = 30
+# By the power of the error. Squares have so long a tail that a small sample seldom shows it.
+_FLOORS = {1: 30, 2: 100}
+_REACHES = {1: 1.5, 2: 3.0}
 ONE: Amount = [(1.0, ())]
 
 
@@ -34,9 +36,7 @@ class Loss:
 
 
 class LossMeasure(SweptMeasure):
-    """The bounds allow for unseen rows with a loss as large as the largest here, whichever way it erred."""
-
-    floor = FLOOR_OF_ROWS
+    """The bounds allow for unseen rows with a larger loss than the largest here, whichever way that one erred."""
 
     @quietly
     def __init__(self, view: Residuals, loss: Loss, undefined: str | None = None):
@@ -51,6 +51,7 @@ class LossMeasure(SweptMeasure):
         self._sums = Sides(view, scope.sum_of(loss.over), scope.sum_of(loss.under), loss.power)
         self._signed = min(float(np.min(self._price(amount))) for amount in (loss.over, loss.under)) < 0
         self.limits = (-math.inf if self._signed else 0.0, math.inf)
+        self.floor, self.reach = _FLOORS[loss.power], (1.0, 1.0 if self._signed else _REACHES[loss.power])
 
     def reason(self, setting: Settings) -> str | None:
         if self.moves and not np.isfinite(self._ratio(setting)).all():
@@ -155,7 +156,7 @@ class RemainderMeasure(LossMeasure):
 
     def __init__(self, view: Residuals, loss: Loss, undefined: str | None = None):
         super().__init__(view, loss, undefined)
-        self.limits = (-math.inf, 1.0)
+        self.limits, self.reach = (-math.inf, 1.0), self.reach[::-1]
 
     def values(self, settings: Settings) -> Floats:
         remainder = 1 - self._ratio(settings)

@@ -17,6 +17,7 @@ def mistakes(scope: Scope, offset: Settings) -> Mistakes:
     over, size = errors[rows] > 0, np.abs(errors[rows])
 
     def cost(costs: Costs) -> Floats:
-        return np.where(over, size * price(scope, costs.over)[rows], size * price(scope, costs.under)[rows])
+        paid: Floats = size * np.where(over, price(scope, costs.over)[rows], price(scope, costs.under)[rows])
+        return paid
 
     return Mistakes(rows, Coded(over.astype(np.int8), ("too low", "too high")), size, cost)

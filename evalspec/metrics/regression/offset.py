@@ -133,5 +133,5 @@ class _Tried:
             slopes = [abs(b - a) for a, b in pairwise(misses[max(least - 1, 0) : least + 2].tolist())]
             if misses[least] < 2 * max(slopes, default=0.0):
                 dips.append(least)
-        handovers: Mask = (met[:, 1:] & ~met[:, :-1]).any(axis=0) & (met[:, :-1] & ~met[:, 1:]).any(axis=0)
-        return handovers | self._beside(dips)
+        begins, ends = (met[:, 1:] > met[:, :-1]).any(axis=0), (met[:, 1:] < met[:, :-1]).any(axis=0)
+        return self._beside(dips) | (begins & ends)

@@ -1,0 +1,73 @@
+"""CPU seconds for `evalspec.check` on simulated multiclass and regression frames, with the whole negotiation.
+
+python benchmarks/speed_tasks.py [TEXT]
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+import evalspec
+
+
+def classes(rows: int, count: int, groups: int = 1, **overall: object) -> tuple[dict, dict, pd.DataFrame]:
+    rng, names = np.random.default_rng(0), [f"c{code}" for code in range(count)]
+    label = rng.integers(count, size=rows)
+    odds = np.exp(2 * rng.normal(2 * (label[:, None] == np.arange(count))))
+    frame = pd.DataFrame(odds / odds.sum(axis=1, keepdims=True), columns=names)
+    frame = frame.assign(label=np.array(names)[label], group=rng.integers(groups, size=rows))
+    accuracy = float(np.mean(odds.argmax(axis=1) == label))
+    accurate = {"metric": "accuracy", "min": accuracy - (0.005 if groups == 1 else 0.2), "for_each": "group"}
+    teams = {
+        "risk": {"criteria": [{"metric": "recall", "with": {"class": "c1"}, "min": 0.95}]},
+        "support": {"costs": {"matrix": {"c2": {"c3": 20}}, "default": 1}, "criteria": [{"metric": "cost", "max": 9}]},
+        "science": {"criteria": [accurate, {"metric": "f1", "min": accuracy - 0.01, **overall}]},
+    }
+    return {"task": "multiclass", "columns": {"scores": {name: name for name in names}}}, teams, frame
+
+
+def quantities(rows: int, groups: int = 1, **accuracy: object) -> tuple[dict, dict, pd.DataFrame]:
+    rng = np.random.default_rng(0)
+    label = rng.gamma(9, 10, rows)
+    errors = {name: label + rng.normal(-2, spread, rows) for name, spread in (("prediction", 10), ("old", 11))}
+    frame = pd.DataFrame({"label": label, **errors, "group": rng.integers(groups, size=rows)})
+    each = {"for_each": "group"} if groups > 1 else {}
+    teams = {
+        "stores": {"criteria": [{"metric": "under_rate", "max": 0.15, **each}]},
+        "finance": {"costs": {"over": 1, "under": 4}, "criteria": [{"metric": "cost", "max": 20}]},
+        "science": {"criteria": [{"metric": "mae", "max": 9.5, **each, **accuracy}]},
+    }
+    return (
+        {"task": "regression", "columns": {"prediction": "prediction"}, "baseline": {"prediction": "old"}},
+        teams,
+        frame,
+    )
+
+
+CASES = {
+    "100,000 rows of 10 classes": lambda: classes(100_000, 10),
+    "100,000 rows of 10 classes, with `confidence`": lambda: classes(100_000, 10, confidence=0.95),
+    "100,000 rows of 10 classes in 100 groups": lambda: classes(100_000, 10, 100),
+    "20,000 rows of 100 classes": lambda: classes(20_000, 100),
+    "1,000,000 quantities": lambda: quantities(1_000_000),
+    "1,000,000 quantities in 1,000 groups": lambda: quantities(1_000_000, 1000),
+    "1,000,000 quantities, `median_ape`": lambda: quantities(1_000_000, metric="median_ape", max=0.1),
+    "1,000,000 quantities, paired": lambda: quantities(1_000_000, versus="baseline", max=0, confidence=0.95),
+}
+
+if __name__ == "__main__":
+    for title, build in CASES.items():
+        if "".join(sys.argv[1:]) in title:
+            config, teams, frame = build()
+            with tempfile.TemporaryDirectory() as folder:
+                files = {"evalspec": {"format": 1, **config}} | {name: {"team": name, **t} for name, t in teams.items()}
+                for name, content in files.items():
+                    Path(folder, f"{name}.yaml").write_text(yaml.safe_dump(content))
+                start = time.process_time()
+                outcome = evalspec.check(folder, frame).to_dict()["negotiation"]["outcome"]
+            print(f"{title}: {time.process_time() - start:.1f} s ({outcome})", flush=True)
