@@ -2,7 +2,7 @@
 
 A curve answers at given settings. Along the whole dial it becomes a `Line`, in one of two ways. If it can enclose
 its values between two settings, it is evaluated only where a search needs it. Otherwise each group is swept over
-its own scores and the steps are merged in pairs, so that groups times settings is never held or computed.
+its own scores and the steps are merged, so that groups times settings is never held or computed.
 """
 
 from abc import ABC, abstractmethod
@@ -22,6 +22,8 @@ Span = tuple[Floats, Floats]
 
 MOST_LAZY_PARTS = 24
 OVERVIEW = 1024
+_LONGEST_GRID = 20_000
+"""On a dial this short every group may change at every setting, and merging in pairs keeps memory flat."""
 
 
 def overview_of(size: int) -> tuple[Integers, Integers]:
@@ -57,8 +59,8 @@ class Steps(Line):
 
     @staticmethod
     def of(ends: Integers, values: Floats) -> "Steps":
-        alike = (values[1:] == values[:-1]) | (np.isnan(values[1:]) & np.isnan(values[:-1]))
-        kept = np.append(~alike, True)
+        kept, bits = np.ones(len(values), bool), np.ascontiguousarray(values, float).view(np.int64)
+        np.not_equal(bits[1:], bits[:-1], out=kept[:-1])  # As bits, a stretch of NaN is one step too.
         return Steps(ends[kept], values[kept])
 
     @property
@@ -80,6 +82,29 @@ def _merged(combine: Callable[..., Floats], parts: Sequence[Steps]) -> Steps:
     ends = np.sort(np.concatenate([part.ends for part in parts]))
     ends = ends[np.append(ends[1:] != ends[:-1], True)]
     return Steps.of(ends, combine(*(part.at(ends) for part in parts)))
+
+
+def _envelope(pick: np.ufunc, parts: Sequence[Steps]) -> Steps:
+    """The minimum or maximum of many parts at once.
+
+    Two windows whose length is a power of two cover each step. They are applied longest first, to a table that is
+    halved into the next length in between, so that the last table has windows of one position.
+    """
+    ends, values = (
+        np.concatenate(arrays) for arrays in zip(*((part.ends, part.values) for part in parts), strict=True)
+    )
+    size = parts[0].size
+    starts = np.append(0, ends[:-1] + 1) % size
+    powers = (np.frexp(ends - starts + 1)[1] - 1).astype(np.int8)
+    order, cuts = np.argsort(powers, kind="stable"), np.append(0, np.bincount(powers).cumsum())
+    table = np.full(size, np.inf if pick is np.minimum else -np.inf)
+    for power in reversed(range(len(cuts) - 1)):
+        length, chosen = 1 << power, order[cuts[power] : cuts[power + 1]]
+        table[length:] = pick(table[length:], table[:-length])
+        with np.errstate(invalid="ignore"):
+            pick.at(table, starts[chosen], values[chosen])
+            pick.at(table, ends[chosen] - length + 1, values[chosen])
+    return Steps.of(np.arange(size), table)
 
 
 class Curve(ABC):
@@ -162,7 +187,7 @@ class Leaf(Curve):
         knots = self._knots()
         if knots is None or len(knots) == len(dial):
             return Steps.of(np.arange(len(dial)), self._function(dial.settings))
-        return Steps.of(dial.settings.searchsorted(knots), self._function(knots))
+        return Steps.of(dial.positions(knots), self._function(knots))
 
 
 class _Folded(Curve):
@@ -183,7 +208,9 @@ class _Folded(Curve):
                 return parts[0].steps(dial)
             return _merged(self._operation, (merge(parts[: len(parts) // 2]), merge(parts[len(parts) // 2 :])))
 
-        return merge(self._parts)
+        if self._operation is np.add or len(self._parts) <= MOST_LAZY_PARTS or len(dial) <= _LONGEST_GRID:
+            return merge(self._parts)
+        return _envelope(self._operation, [part.steps(dial) for part in self._parts])
 
 
 class _Combined(Curve):

@@ -1,9 +1,10 @@
 """The settings that change a model's decisions without retraining it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from evalspec.data.sample import Integers
 from evalspec.metrics.measure import Settings
 from evalspec.spec.models import Setting
 
@@ -18,6 +19,7 @@ class Dial:
     settings: Settings
     exhaustive: bool = False
     ordered: bool = True
+    _positions: dict[int, tuple[Settings, Integers]] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.settings)
@@ -29,6 +31,12 @@ class Dial:
     def locate(self, setting: Setting) -> int:
         """The position of the first setting at or above this one, where settings are ordered."""
         return min(int(self.settings.searchsorted(self.encode(setting)[0])), len(self) - 1)
+
+    def positions(self, knots: Settings) -> Integers:
+        """Where a group's own settings lie. Each criterion on that group asks, with the same array."""
+        if id(knots) not in self._positions:
+            self._positions[id(knots)] = knots, self.settings.searchsorted(knots)
+        return self._positions[id(knots)][1]
 
     def name(self, position: int) -> Setting:
         """The setting at a position, as people write it."""

@@ -121,8 +121,9 @@ class RowMeasure(Measure):
                 found = float(estimate.trials.bound(side, widened, 1 / self._inflation(estimate)))
             elif estimate.bound is not None:
                 found = estimate.bound(side, widened, self._inflation(estimate))
-            found = float(np.clip(found, *self._limits))
-            return float(np.maximum(found, estimate.value) if side > 0 else np.minimum(found, estimate.value))
+            if math.isnan(found):
+                return math.nan
+            return (max if side > 0 else min)(min(max(found, self._limits[0]), self._limits[1]), estimate.value)
 
         return self._each(settings, figure)
 

@@ -198,11 +198,18 @@ def test_the_negotiation_equals_brute_force(situation, lazy):
     BruteForce(rows, teams).check(result["negotiation"])
 
 
-def test_a_long_dial_with_many_groups_equals_brute_force(tmp_path):
+@pytest.mark.parametrize("longest_grid", [0, 10**9])
+def test_a_long_dial_with_many_groups_equals_brute_force(tmp_path, monkeypatch, longest_grid):
+    monkeypatch.setattr(curves, "_LONGEST_GRID", longest_grid)
     rows = scored(3000, 0.4, digits=9).assign(plant=np.arange(3000) % 30)
     teams = {
         "a": {"criteria": [{"id": "r", "metric": "recall", "min": 0.8, "for_each": "plant"}]},
-        "b": {"criteria": [{"id": "p", "metric": "precision", "min": 0.85}, {"id": "m", "metric": "mcc", "min": 0.6}]},
+        "b": {
+            "criteria": [
+                {"id": "p", "metric": "precision", "min": 0.7, "for_each": "plant"},
+                {"id": "m", "metric": "mcc", "min": 0.6},
+            ]
+        },
         "c": {"criteria": [{"id": "g", "metric": "false_positive_rate", "max": 0.15, "between": "plant"}]},
     }
     found = judge(tmp_path, teams, rows)["negotiation"]

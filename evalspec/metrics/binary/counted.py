@@ -30,10 +30,10 @@ class CountedMeasure(Measure):
     ):
         self.view, self.formula, self.shape, self.limits = view, formula, shape, limits
         self.design = view.scope.design
-        middle = self._fraction_at(np.array([0.4]), np.array([0.6]))
+        middle = self._fraction_at(np.float64(0.4), np.float64(0.6))
         self._is_proportion = isinstance(middle, Proportion)
         self.averages = isinstance(middle, Proportion) and middle.times == 1
-        self.moves = not view.hard and not (shape and np.isnan(value_of(middle)).all())
+        self.moves = not view.hard and (shape is None or bool(middle.denominator > 0 and np.isfinite(middle.numerator)))
         if self._is_proportion and self.design.weighted:
             self._is_proportion = len(self._classes) == 1
         self.approximate = not self._is_proportion or bool(view.scope.weight_columns) or self.design.cluster is not None
@@ -63,7 +63,7 @@ class CountedMeasure(Measure):
             return "the rows hold one class only, so they cannot stand for the declared `prevalence`"
         return None
 
-    def _fraction_at(self, x: Floats, y: Floats) -> Ratio | Proportion:
+    def _fraction_at(self, x: Numbers, y: Numbers) -> Ratio | Proportion:
         positives, negatives = self.view.positives.mass, self.view.negatives.mass
         return self.formula(self.confusion(y * positives, (1 - y) * positives, x * negatives, (1 - x) * negatives))
 
@@ -108,13 +108,16 @@ class CountedMeasure(Measure):
     def _trials(self, totals: Totals) -> Trials:
         fraction = self.fraction(totals)
         assert isinstance(fraction, Proportion)
-        unit = self.units.unit if self.design.weighted else 1.0
-        return Trials(fraction.count / unit, fraction.of / unit, fraction.from_share)
+        if not self.design.weighted:
+            return Trials(fraction.count, fraction.of, fraction.from_share)
+        return Trials(fraction.count / self.units.unit, fraction.of / self.units.unit, fraction.from_share)
 
     def trials(self, settings: Settings) -> Trials | None:
         if not self._is_proportion:
             return None
         totals = self.totals(settings)
+        if not self.approximate:
+            return self._trials(totals)
         found, inflation = self._trials(totals), self._inflation(settings, totals)
         if self.view.scope.weight_columns:  # Kish's count flatters where the heavy items are the ones that differ.
             half = slice(0, 2) if self._classes[0] is self.view.positives else slice(2, 4)

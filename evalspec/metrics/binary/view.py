@@ -11,6 +11,9 @@ from evalspec.metrics.measure import Settings
 from evalspec.metrics.scope import Scope
 
 HARD_CUTOFF = 0.5
+_MOST_KEPT = 100_000
+
+Counts = tuple[Floats, Floats, Floats, Floats]
 
 
 def in_precision(cutoffs: Settings, scores: Scores) -> Scores:
@@ -23,9 +26,8 @@ def in_precision(cutoffs: Settings, scores: Scores) -> Scores:
 
 def distinct(first: Scores, second: Scores) -> Floats:
     """The distinct values of two ascending arrays, and infinity, which flags nothing."""
-    longer, shorter = sorted((np.asarray(first, float), np.asarray(second, float)), key=len, reverse=True)
-    shorter = np.append(shorter, np.inf)
-    merged = np.insert(longer, np.searchsorted(longer, shorter), shorter)
+    merged = np.concatenate((first, second, [np.inf]), dtype=float)
+    merged.sort(kind="stable")  # A merge of the two runs.
     repeated = merged[1:] == merged[:-1]
     return merged[np.append(~repeated, True)] if repeated.any() else merged
 
@@ -35,7 +37,7 @@ class Ranked:
 
     def __init__(self, scores: Scores, member: Mask, design: Design):
         self.design = design.among(member)
-        self.scores = scores[member]
+        self.scores = scores.compress(member)
         self._total: Floats | None = None
         self._square: Floats | None = None
         if self.design.total is None or self.design.square is None:
@@ -68,6 +70,7 @@ class View:
     def __init__(self, scope: Scope, scores: Scores, hard: bool):
         self.scope, self.scores, self.hard = scope, scores, hard
         self.label = labels_of(scope.sample)
+        self._last: tuple[Settings, Counts] | None = None
         self.positives = Ranked(scores, self.label, scope.design)
         self.negatives = Ranked(scores, ~self.label, scope.design)
         self.outside = 0.0 if scope.parent is None else max(scope.parent.design.mass - scope.design.mass, 0.0)
@@ -75,14 +78,21 @@ class View:
     def cutoffs(self, settings: Settings) -> Scores:
         return in_precision(np.full(len(settings), HARD_CUTOFF) if self.hard else settings, self.scores)
 
-    def counts(self, settings: Settings) -> tuple[Floats, Floats, Floats, Floats]:
-        """True positives, false negatives, false positives and true negatives."""
+    def counts(self, settings: Settings) -> Counts:
+        """True positives, false negatives, false positives and true negatives.
+
+        The last answer is kept, since every criterion asks in turn about the same array of settings.
+        """
+        if self._last is not None and self._last[0] is settings:
+            return self._last[1]
         cutoffs = self.cutoffs(settings)
         fn = self.positives.total(self.positives.rank(cutoffs))
         tn = self.negatives.total(self.negatives.rank(cutoffs))
-        return self.positives.mass - fn, fn, self.negatives.mass - tn, tn
+        counts = self.positives.mass - fn, fn, self.negatives.mass - tn, tn
+        self._last = (settings, counts) if len(settings) <= _MOST_KEPT else None
+        return counts
 
-    def squares(self, settings: Settings) -> tuple[Floats, Floats, Floats, Floats]:
+    def squares(self, settings: Settings) -> Counts:
         """The sums of squared weights, in the order of `counts`."""
         cutoffs = self.cutoffs(settings)
         fn = self.positives.square(self.positives.rank(cutoffs))
