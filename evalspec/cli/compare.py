@@ -72,7 +72,7 @@ def command(folder: str, files: tuple[str, ...], prefer: str | None, plugins: tu
     with progress_bar() as progress:
         for name, file, setting, inputs in zip(_names(files), files, dials, own, strict=True):
             document, read, _ = evaluate(specs, Sources(file, **common, **inputs), setting, progress)
-            traits = _traits(document, str(read.dropped))
+            traits = _traits(document, read.judged)
             _refuse_other_rows(files[0], expected := expected or traits, file, traits)
             candidates.append(Candidate(name, document))
     comparison, piped = compare(candidates, preference), "-" in targets.values()

@@ -13,6 +13,7 @@ from evalspec.data.fingerprint import fingerprint
 from evalspec.data.groups import to_groups
 from evalspec.data.labels import read_classes
 from evalspec.data.plan import Field, Plan
+from evalspec.data.queries import by_query
 from evalspec.data.rows import Rows
 from evalspec.data.sample import Coded, Floats, Integers, Mask, Predictions, Sample
 from evalspec.data.table import counted
@@ -33,6 +34,7 @@ class Assembled:
     rows: Rows
     dropped: int
     test_set: str | None
+    judged: str | None
     notes: dict[str, bool]
 
 
@@ -55,7 +57,8 @@ def assemble(rows: Rows, plan: Plan) -> Assembled:
     if not is_ranking:
         rows, dropped = _without_incomplete_rows(rows, plan, notes)
         _refuse_total(rows)
-    return Assembled(_sample(rows, plan, classes.names, notes), rows, dropped, test_set, notes)
+    judged = fingerprint(rows.columns[label], names, rows.count, rows.marks) if label and dropped else test_set
+    return Assembled(by_query(_sample(rows, plan, classes.names, notes), rows), rows, dropped, test_set, judged, notes)
 
 
 def _empty(column: Any) -> Mask:

@@ -37,7 +37,8 @@ class Note(Record):
 class Inputs:
     """Everything read. `hashes` and `names` are keyed by the fields of `Sources`; only a path has a name.
 
-    `origins` says where each test row came from, for `peek.original_rows`.
+    `origins` says where each test row came from, for `peek.original_rows`. `judged` is the fingerprint that
+    `test_set` would be without the rows that were dropped.
     """
 
     test: Sample
@@ -47,6 +48,7 @@ class Inputs:
     production: Sample | None = None
     dropped: int = 0
     test_set: str | None = None
+    judged: str | None = None
     hashes: Mapping[str, str] = field(default_factory=dict)
     names: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()

@@ -46,11 +46,11 @@ def complete(rows: Rows, notes: dict[str, bool]) -> Rows:
     keys = [*rows.fields("query"), *rows.fields("item")]
     joined = len(rows.origins) > 1
     marks = ids.hash_ids([rows.columns[key] for key in keys]) if joined else require_ids(rows, keys)
-    rows = replace(rows, marks=marks if rows.count is None else marks * rows.count.astype(np.uint64))
     codes, names = _queries(rows.columns[keys[0]])
     rows = rows.changed({keys[0]: Words(codes, names)})
     if joined:
         rows = _spread(rows, codes, len(names))
+    rows = replace(rows, marks=marks if rows.count is None else marks * rows.count.astype(np.uint64))
     if (score := rows.one("score")) and (unscored := np.isnan(rows.columns[score])).any():
         if score.required and unscored.all():
             raise InputError(f"`{score.column}` is empty, so nothing was returned", rows.whole_place(score))

@@ -103,7 +103,10 @@ class Bootstrapped(Measure):
 
     def shortage(self, paired: bool) -> str | None:
         few = shortage_of(self.design.independent, self.design.cluster is not None, floor=FLOOR_OF_ROWS)
-        return few or (None if math.isnan(self._value(0.0)) else self._fault(0.0))
+        if few or math.isnan(self._value(0.0)):
+            return few
+        # One of a pair may well be constant, as a blind guess is.
+        return None if paired and self._resampled(self._resampler, 0.0).are_defined else self._fault(0.0)
 
     def bound(self, settings: Settings, side: Direction, tail: float) -> Floats:
         bounds, tail = self.values(settings), self.design.widen(tail)

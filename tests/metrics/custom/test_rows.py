@@ -53,9 +53,12 @@ def test_neither_row_order_nor_counting_changes_anything(tmp_path, name):
 
 def test_weights_and_a_prevalence_are_honoured_or_refused(tmp_path):
     rows = scored().assign(w=np.random.default_rng(1).lognormal(0, 1, 1000))
-    ours, built_in = (found(tmp_path, rows, name, {"weight": "w"}, prevalence=0.05) for name in ("squared", "brier"))
-    assert ours[0] == pytest.approx(built_in[0])
-    assert np.diff(ours[1:]) == pytest.approx(np.diff(built_in[1:]), rel=0.4)
+    value, low, high = found(tmp_path, rows, columns={"weight": "w"}, prevalence=0.05)
+    weights = rows.w / rows.groupby("label").w.transform("sum") * np.where(rows.label, 0.05, 0.95)
+    losses = (rows.label - rows.score) ** 2
+    means = (weights * losses).groupby(rows.label).transform("sum") / np.where(rows.label, 0.05, 0.95)
+    assert value == pytest.approx((weights * losses).sum())
+    assert 3.8 < (high - low) / np.linalg.norm(weights * (losses - means)) < 5.5
     with pytest.raises(evalspec.InputError, match="takes no `weight`"):
         found(tmp_path, rows, "unweighted", {"weight": "w"})
 
