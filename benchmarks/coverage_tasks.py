@@ -123,7 +123,8 @@ def table(name: str, samples: int) -> None:
     for row, (metric, parameters, *versus) in enumerate(METRICS[name]):
         order = slice(None, None, 1 if CATALOGUE[name].metrics[metric].higher_is_better else -1)
         cells = (" / ".join(f"{100 * rate:.1f}" for rate in rates[order, row]) for rates in columns.values())
-        print(f"| {', '.join([f'`{metric}`', *map(str, parameters.values()), *versus])} | {' | '.join(cells)} |")
+        given = ("one class" if key == "class" else str(value) for key, value in parameters.items())
+        print(f"| {', '.join([f'`{metric}`', *given, *versus])} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":
