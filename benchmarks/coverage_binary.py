@@ -1,6 +1,6 @@
 """How often does a binary model that is exactly at its limit pass at 95% confidence?
 
-    python benchmarks/coverage_binary.py [--trials 4000] [--operators] [--only TEXT]
+    python benchmarks/coverage_binary.py [--trials 1000] [--operators] [--only TEXT]
 
 Each scenario is a simulated population of 600,000 rows. A metric's limit is set to its value on the whole population,
 test sets are drawn from it, and the passes are counted. A cell stops early once its rate is clearly under 5%.
@@ -39,7 +39,7 @@ OPERATORS = {
     "between": {"between": ("group",)},
     "mean_over": {"mean_over": ("group",)},
 }
-WITH_OPERATORS = ("accuracy", "recall", "precision", "f1", "cost", "roc_auc", "average_precision", "log_loss")
+WITH_OPERATORS = ("recall", "precision", "cost", "roc_auc", "average_precision", "log_loss")
 
 
 @dataclass(frozen=True)
@@ -142,8 +142,10 @@ def pass_rates(scenario: Scenario, criteria: list[Criterion], trials: int) -> di
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=4000)
-    parser.add_argument("--operators", action="store_true", help="the operators, each over eight metrics")
+    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument(
+        "--operators", action="store_true", help="the operators over six metrics, in a third of the scenarios"
+    )
     parser.add_argument("--only", default="", help="only scenarios of this kind")
     options = parser.parse_args()
     names = [name for name, metric in BINARY.metrics.items() if not metric.audit]
@@ -152,7 +154,9 @@ def main() -> None:
         pairs = product(OPERATORS.items(), WITH_OPERATORS)
         criteria = [Criterion(id=f"{label}|{name}", metric=name, **keys) for (label, keys), name in pairs]
     worst = defaultdict(dict)
-    scenarios = [scenario for scenario in SCENARIOS if options.only in scenario.kind]
+    scenarios = [
+        scenario for scenario in (SCENARIOS[2::3] if options.operators else SCENARIOS) if options.only in scenario.kind
+    ]
     for scenario in scenarios:
         for name, rate in pass_rates(scenario, criteria, options.trials).items():
             row = worst[name.partition("|")[0]]

@@ -3,6 +3,7 @@
 import click
 
 from evalspec.cli.options import plugin_option
+from evalspec.cli.showing import annotate_problems, annotating_errors
 from evalspec.errors import InputError
 from evalspec.metrics.plugins import load_plugins
 from evalspec.metrics.registry import CATALOGUE
@@ -22,7 +23,8 @@ def command(folder: str, plugins: tuple[str, ...]) -> int:
     """
     load_plugins(plugins)
     try:
-        specs = load_folder(folder, CATALOGUE)
+        with annotating_errors({}):
+            specs = load_folder(folder, CATALOGUE)
     except InputError as error:
         errors = sum(problem.severity == "error" for problem in error.diagnostics)
         click.echo(
@@ -32,6 +34,7 @@ def command(folder: str, plugins: tuple[str, ...]) -> int:
     found = contradictions(specs)
     for problem in (*specs.warnings, *found):
         click.echo(f"{problem}\n", err=True)
+    annotate_problems([*specs.warnings, *found], {})
     size = f"{counted(len(specs.teams), 'team')}, {counted(len(list(specs.criteria())), 'criterion', 'criteria')}"
     outcome = counted(len(found), "contradiction") if found else "no errors"
     click.echo(_summary(folder, f"{size}, {outcome}", len(specs.warnings)))

@@ -1,14 +1,15 @@
 """What the commands print around their work: progress, and the summary."""
 
+import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from evalspec.errors import InputError
+from evalspec.errors import Diagnostic, InputError
 from evalspec.text import printable
 
 if TYPE_CHECKING:
@@ -44,22 +45,30 @@ def progress_bar() -> Iterator[Callable[[str, int, int | None], None] | None]:
 
 @contextmanager
 def annotating_errors(targets: Mapping[str, str]) -> Iterator[None]:
-    """On GitHub, bad input is also shown on its line."""
-    from evalspec.report import annotations
-
     try:
         yield
     except InputError as error:
-        if annotations.on_github():
-            _annotate(annotations.of_diagnostics(error.diagnostics), targets)
+        annotate_problems(error.diagnostics, targets)
         raise
 
 
-def annotate_result(result: "Result", targets: Mapping[str, str]) -> None:
-    from evalspec.report import annotations
+def annotate_problems(problems: Sequence[Diagnostic], targets: Mapping[str, str]) -> None:
+    """On GitHub, a problem is also shown on its line."""
+    if _on_github():
+        from evalspec.report import annotations
 
-    if annotations.on_github():
+        _annotate(annotations.of_diagnostics(problems), targets)
+
+
+def annotate_result(result: "Result", targets: Mapping[str, str]) -> None:
+    if _on_github():
+        from evalspec.report import annotations
+
         _annotate(annotations.of_result(result._document), targets)
+
+
+def _on_github() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
 def _annotate(commands: list[str], targets: Mapping[str, str]) -> None:

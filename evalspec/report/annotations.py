@@ -10,10 +10,6 @@ from evalspec.report.story import tell
 from evalspec.result import Document, Location
 
 
-def on_github() -> bool:
-    return os.environ.get("GITHUB_ACTIONS") == "true"
-
-
 def of_result(document: Document) -> list[str]:
     """An error for each criterion that blocks, and a warning for each other one that is not met."""
     story, commands = tell(document), []

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from evalspec.cli.main import run
+from tests.kit import cli, write_specs
 from tests.spec.cases import CONFIG, TEAM, team, write
 
 
@@ -43,3 +44,12 @@ def test_lint_imports_nothing_heavy(tmp_path):
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "evalspec.spec.load" in modules
     assert not {"pandas", "pyarrow", "scipy", "weasyprint", "rich", "jinja2"} & set(modules)
+
+
+def test_on_github_problems_are_annotated_on_their_lines(tmp_path, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    monkeypatch.chdir(tmp_path)
+    teams = {"a": [{"metric": "recall", "min": 0.9}], "b": [{"metric": "flag_rate", "max": 0.01}]}
+    for written in (teams, {"a": [{"metric": "recall", "min": 90}]}):
+        write_specs(tmp_path / "specs", written, prevalence=0.05)
+        assert "::error file=specs/team0.yaml,line=4," in cli("lint", "specs").out
