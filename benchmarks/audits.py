@@ -1,5 +1,6 @@
 """The figures in docs/audits.md, on simulated data: python benchmarks/audits.py [alarms] [bounds] [scale]"""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -20,6 +21,7 @@ ROWS, TRIALS, FEATURES = 1000, 500, 50
 LIMITS = {"binary": 0.9, "multiclass": 0.9, "regression": 0.98, "psi": 0.2, "ks": 0.1}
 ANY_SETTING = np.zeros(1)
 NAMES = tuple(f"name {number}" for number in range(ROWS))
+SERIAL = itertools.count()
 rng = np.random.default_rng(0)
 
 
@@ -49,7 +51,7 @@ TEXTS = {
     "5 categories": lambda: text(rng.integers(5, size=ROWS)),
     "50 categories": lambda: text(long_tail(50)),
     "500 categories": lambda: text(long_tail(500)),
-    "unique names": lambda: text(rng.permutation(ROWS)),
+    "unique names": lambda: Coded(rng.permutation(ROWS), tuple(f"name {next(SERIAL)}" for _ in range(ROWS))),
 }
 CLEAN = NUMBERS | TEXTS
 

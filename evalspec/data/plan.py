@@ -25,6 +25,7 @@ class Field:
 
     A label or an output that is not `required` is left out if any of its cells is empty. An `amount` is a weight or
     a cost, which collapsing sums unless it must stay `exact`; for a feature, `exact` means that it is an id.
+    The validation rows need only the features that are compared `in_every_split`.
     """
 
     use: Use
@@ -38,6 +39,7 @@ class Field:
     weight: bool = field(default=False, compare=False)
     exact: bool = field(default=False, compare=False)
     limited: bool = field(default=False, compare=False)
+    in_every_split: bool = field(default=False, compare=False)
     probability_for: str = field(default="", compare=False)
 
 
@@ -107,7 +109,7 @@ def _plan(config: Config, fields: Iterable[Field], asked: Asked, teams: Sequence
     merged: dict[Field, Field] = {}
     for new in fields:
         old = merged.setdefault(new, new)
-        flags = ("required", "amount", "weight", "exact", "limited")
+        flags = ("required", "amount", "weight", "exact", "limited", "in_every_split")
         merged[new] = replace(old, **{flag: getattr(old, flag) or getattr(new, flag) for flag in flags})
     return Plan(config, tuple(merged.values()), _products(config, asked, teams), tuple(teams))
 
@@ -208,7 +210,8 @@ def _features(config: Config, asked: Asked, in_production: bool) -> Iterator[Fie
         required = not in_production and "production" not in facts.needs
         why = f"`{team.name_of(criterion)}` reads it"
         for name in names:
-            yield Field("feature", name, name, required=required, why=why, exact=name in config.columns.id)
+            exact, compared = name in config.columns.id, "train" in facts.needs
+            yield Field("feature", name, name, required=required, why=why, exact=exact, in_every_split=compared)
 
 
 def _products(config: Config, asked: Asked, teams: Iterable[Team]) -> tuple[tuple[str, ...], ...]:

@@ -114,7 +114,8 @@ def _margin(part: Slice, wording: Wording) -> float:
 def _group(part: Slice, wording: Wording, drawn: Gauge | None) -> Group:
     own = bool(wording.spec.between)
     value, likely = wording.figure(part.value, own), wording.likely(part, own)
-    remark = "" if part.status == "skipped" else part.reason or ""
+    passed_audit = wording.result.audit and part.status == "met"
+    remark = "" if part.status == "skipped" or passed_audit else part.reason or ""
     return Group(group_name(part.group), f"{part.rows:,}", value, likely, part.status, remark, part.by_luck, drawn)
 
 

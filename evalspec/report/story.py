@@ -10,7 +10,7 @@ from evalspec.negotiate.records import Concession, Conflict, Unreachable
 from evalspec.report.dial import Dial, dial_of
 from evalspec.report.numbers import counted
 from evalspec.report.ways_out import Term, Way, cautions, lacks_data, ways_out
-from evalspec.report.wording import Wording, in_turn, sentence, wordings
+from evalspec.report.wording import Wording, group_name, in_turn, sentence, wordings
 from evalspec.result import Document
 from evalspec.text import listed
 
@@ -91,9 +91,11 @@ def tell(document: Document) -> Story:
     audits = [wording for wording in words.values() if wording.result.audit]
     setting = "" if negotiation.current is None else f", at {dial.at(negotiation.current)}"
     conflicts = tuple(_clash(conflict, words, needs, dial) for conflict in negotiation.conflicts)
+    headline, lead = _headline(document, words, dial)
     return Story(
         document.verdict,
-        *_headline(document, words, dial),
+        headline,
+        " ".join(filter(None, (_decay(words), lead))),
         basis=f"Judged on {counted(document.data.rows, 'row')} of test data{setting}",
         dial=dial,
         words=words,
@@ -132,7 +134,10 @@ def _headline(document: Document, words: Mapping[str, Wording], dial: Dial) -> t
     if document.verdict == "accepted":
         return _acceptance(document, words, dial)
     blocking = [wording for wording in words.values() if wording.blocks]
-    if any(wording.result.audit for wording in blocking):
+    audits = [wording.result for wording in blocking if wording.result.audit]
+    if audits and all(audit.metric == "drift" and audit.status == "failed" for audit in audits):
+        return "The data has drifted", "It is no longer like the reference, so earlier results may not hold for it."
+    if audits:
         lead = "Until the data is mended, the other figures here may say nothing about how the model will really do."
         failed = any(wording.result.audit and wording.result.status == "failed" for wording in blocking)
         return ("The data failed a check" if failed else "A check of the data could not be decided"), lead
@@ -150,6 +155,18 @@ def _headline(document: Document, words: Mapping[str, Wording], dial: Dial) -> t
     if negotiation.outcome != "out_of_reach":
         return headline, "The criteria can be met on the validation data, but that did not hold on the test data."
     return headline, f"{sentence(dial.none('meets every criterion'))} {dial.about}"
+
+
+def _decay(words: Mapping[str, Wording]) -> str:
+    """When the trouble began, if what blocks the release was met to begin with."""
+    blocking = [wording for wording in words.values() if wording.blocks]
+    if len({wording.spec.for_each for wording in blocking}) != 1:
+        return ""
+    onsets = [(wording.first_missed, wording) for wording in blocking]
+    if not all(at and wording.result.slices[0].status == "met" for at, wording in onsets):
+        return ""
+    first = min(group_name(wording.result.slices[at or 0].group) for at, wording in onsets)
+    return f"A limit that blocks the release was first missed in {first}."
 
 
 def _acceptance(document: Document, words: Mapping[str, Wording], dial: Dial) -> tuple[str, str]:
@@ -244,8 +261,9 @@ def _audit(wording: Wording) -> str:
     result = wording.result
     found = "It could not be decided." if result.status == "inconclusive" else f"The data has {wording.has()}."
     reason = f" {sentence(result.reason)}" if result.reason else ""
+    since = f" It was {wording.detail()}." if wording.first_missed is not None else ""
     warning = " This is only a warning." if result.severity == "warn" else ""
-    return f"{wording.name} asks for {wording.wants()}. {found}{reason}{warning}"
+    return f"{wording.name} asks for {wording.wants()}. {found}{reason}{since}{warning}"
 
 
 def _waiver(wording: Wording, document: Document) -> str:

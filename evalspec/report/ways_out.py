@@ -6,6 +6,7 @@ from typing import Literal
 
 from evalspec.negotiate.records import Change, Settlement, Unreachable
 from evalspec.report.dial import Dial, stop_of
+from evalspec.report.levers import lever_for
 from evalspec.report.numbers import in_full, meets
 from evalspec.report.wording import Wording, capital, in_turn
 from evalspec.result import Document
@@ -14,6 +15,16 @@ from evalspec.text import listed
 
 NO_ROOM = "The model only just meets this new limit, so it may well miss it on fresh data."
 _MOST_NAMED = 6
+_REMEDIES = {
+    "rows": "Gather more test data.",
+    "prevalence": "Check how the test data was sampled and labelled.",
+    "class_shift": "Split the data again, with each class in the same share on both sides.",
+    "new_classes": "Add examples of the new classes to the training data, and retrain.",
+    "train_overlap": "Split the data again, so that what is shared falls on one side only, and retrain.",
+    "feature_leakage": "Find out when the telling input is filled in. If it is after the outcome, retrain without it.",
+    "missing_features": "Supply the missing inputs in production, or retrain without them.",
+    "drift": "Find out why the values moved. Repair their source if it broke; if the change is real, retrain on it.",
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,7 @@ class Term:
     name: str = ""
     edit: str = ""
     team: str = ""
+    change: Change | None = None
 
 
 @dataclass(frozen=True)
@@ -89,12 +101,17 @@ def lacks_data(item: Unreachable, wording: Wording) -> bool:
 
 
 def _mend_the_data(words: Mapping[str, Wording]) -> Iterator[Way]:
-    if names := [name for name, wording in words.items() if wording.result.audit and wording.blocks]:
-        text = (
-            f"Put right what {listed(names, _MOST_NAMED)} found, then evaluate again. "
-            "A looser limit would only hide the fault."
-        )
-        yield Way("data", "Mend the data first", (Term(text),))
+    audits = [wording for wording in words.values() if wording.result.audit and wording.blocks]
+    steps = [
+        _REMEDIES.get(audit.result.metric, f"Put right what {audit.name} found.")
+        for audit in audits
+        if audit.result.status == "failed"
+    ]
+    if undecided := [audit.name for audit in audits if audit.result.status == "inconclusive"]:
+        steps.append(f"Supply the rows that it takes to decide {listed(undecided, _MOST_NAMED)}.")
+    if steps:
+        steps.append("Then evaluate again. A looser limit would only hide the fault.")
+        yield Way("data", "Mend the data first", tuple(map(Term, dict.fromkeys(steps))))
 
 
 def _move_the_dial(document: Document, dial: Dial) -> Iterator[Way]:
@@ -117,7 +134,7 @@ def _move_the_dial(document: Document, dial: Dial) -> Iterator[Way]:
     text += f" {ranges} will do." if ranges else ""
     title = f"Change the {dial.noun}" + ("" if isinstance(setting, dict) else f" to {in_full(setting)}")
     stop = stop_of(negotiation.sweep, setting)
-    yield Way("setting", title, (Term(text),), setting, stop, negotiation.confirmed, _pointless(document, stop))
+    yield Way("setting", title, (Term(text),), setting, stop, negotiation.confirmed, pointless(document, stop))
 
 
 def _settlements(document: Document, words: Mapping[str, Wording]) -> Iterator[Way]:
@@ -130,11 +147,11 @@ def _settlements(document: Document, words: Mapping[str, Wording]) -> Iterator[W
         title = f"{teams[0]} gives way" if len(teams) == 1 else f"{listed(teams, 3)} share the loss"
         terms = tuple(_term(change, words[change.criterion], len(teams) > 1) for change in settlement.changes)
         stop = stop_of(document.negotiation.sweep, settlement.setting)
-        warning = _pointless(document, stop)
+        warning = pointless(document, stop)
         yield Way("settlement", title, terms, settlement.setting, stop, settlement.confirmed, warning)
 
 
-def _pointless(document: Document, stop: int | None) -> str:
+def pointless(document: Document, stop: int | None) -> str:
     """Limits can be met by treating everything alike, which nobody should mistake for a use of the model."""
     plane, words = document.negotiation.sweep.plane, document.specs.config.words
     if plane is None or stop is None or plane.curve[stop] not in ((0, 0), (1, 1)):
@@ -145,13 +162,9 @@ def _pointless(document: Document, stop: int | None) -> str:
 
 def _term(change: Change, wording: Wording, named: bool) -> Term:
     accepted, asked = wording.wants([(change.bound, change.new)]), wording.limit(change.old, change.bound)
-    text = f"{capital(wording.team.team) if named else 'It'} accepts {accepted}, instead of {asked}."
-    edit = wording.written(change.bound, change.new)
-    if (change.bound, change.old) not in wording.limits:
-        edit += " (in its waiver)"
-    elif wording.spec.better_by is not None or wording.spec.no_worse_than is not None:
-        edit += f" (in place of {'no_worse_than' if wording.spec.better_by is None else 'better_by'})"
-    return Term(text, change.by_luck, wording.name, edit, wording.team.team)
+    text = f"{wording.team.team if named else 'It'} accepts {accepted}, instead of {asked}."
+    edit = lever_for(change, wording).edit(change.new)
+    return Term(text, change.by_luck, wording.name, edit, wording.team.team, change)
 
 
 def _more_data(document: Document, words: Mapping[str, Wording]) -> Iterator[Way]:

@@ -82,14 +82,7 @@ class Wording:
         plain_share = self.result.unit == "share" and not (self.spec.versus or self.spec.between)
         if plain_share and (odds := numbers.one_in(value)):
             return odds
-        return ("+" if self.spec.versus and value > 0 else "") + self._with_unit(self._limit_digits(value, side))
-
-    def written(self, side: Side, value: float) -> str:
-        """A limit as a line of the team's file."""
-        digits = self._limit_digits(value, side).replace("−", "-").replace(",", "")
-        if self.scale() == 100:
-            return f"{side}: {digits}%"
-        return f"{side}: {digits} per {self.period}" if self.period else f"{side}: {digits}"
+        return ("+" if self.spec.versus and value > 0 else "") + self._with_unit(self.limit_digits(value, side))
 
     def wants(self, limits: list[Limit] | None = None) -> str:
         """Completes "product wants …", at the criterion's own limits or at others."""
@@ -116,11 +109,16 @@ class Wording:
         number, _, unit = low.partition(" ")
         return f"{number if unit and high.endswith(unit) else low} to {high}"
 
+    @property
+    def first_missed(self) -> int | None:
+        """The position of the first period that failed, if the groups are periods."""
+        failed = (at for at, part in enumerate(self.result.slices) if part.status == "failed")
+        return next(failed, None) if self.result.over_time else None
+
     def detail(self) -> str:
         """What one figure leaves unsaid: the sides of a gap, or when the trouble began."""
-        failed = [part for part in self.result.slices if part.status == "failed"]
-        if self.result.over_time and failed:
-            return f"first missed in {group_name(failed[0].group)}"
+        if (at := self.first_missed) is not None:
+            return f"first missed in {group_name(self.result.slices[at].group)}"
         return f"now {sides}" if (sides := self.sides()) else ""
 
     def sides(self) -> str:
@@ -150,10 +148,24 @@ class Wording:
             return f"the {says.partition(' ')[2]}"
         return f"the number of {says}" if self.result.unit == "count" else says
 
+    @property
+    def measured(self) -> str:
+        """All that `wants` says, but for the limits."""
+        subject = self.subject
+        if self.spec.between:
+            ratio = self.spec.gap == "ratio"
+            subject += f": the {'lowest over the highest, of' if ratio else 'gap between'} {self._pair()}"
+        return subject + (f", against {self.other}" if self.other else "") + self._scope()
+
+    @property
+    def unit(self) -> str:
+        """What follows a limit's digits: "%", " points", " EUR a month"."""
+        return self._with_unit("")
+
     def _is_fraction(self, own: bool) -> bool:
         return not own and (self.spec.relative or (bool(self.spec.between) and self.spec.gap == "ratio"))
 
-    def _limit_digits(self, value: float, side: Side) -> str:
+    def limit_digits(self, value: float, side: Side) -> str:
         scaled = value * self.scale()
         if self.scale() in (1, 100) or (side, value) in self.limits + self.waiver_limits:
             return numbers.exact(scaled)
@@ -183,6 +195,8 @@ class Wording:
             return f"{subject} {' and '.join(self._against(limit) for limit in limits)} {self.other}"
         if self.spec.between:
             return self._gap(amount)
+        if self.result.audit and limits == [("max", 0)] and self.result.unit in ("count", "share"):
+            return f"no {says.removeprefix('of ')}"
         if self.result.unit == "count":
             period = f" a {self.period}" if self.period else ""
             return f"{amount.removesuffix(period)} {says}{period}"
@@ -194,13 +208,16 @@ class Wording:
         side, bound = limit
         if bound == 0:
             return "no lower than" if side == "min" else "no higher than"
-        amount = self._with_unit(self._limit_digits(bound, side).lstrip("−"))
+        amount = self._with_unit(self.limit_digits(bound, side).lstrip("−"))
         extent = "at least" if (side == "min") == (bound > 0) else "at most"
         return f"{extent} {amount} {'above' if bound > 0 else 'below'}"
 
-    def _gap(self, amount: str) -> str:
+    def _pair(self) -> str:
         groups, reference = listed(map(_spoken, self.spec.between)), self.spec.reference
-        pair = f"{reference} and any other {groups} group" if reference else f"{groups} groups"
+        return f"{reference} and any other {groups} group" if reference else f"{groups} groups"
+
+    def _gap(self, amount: str) -> str:
+        pair = self._pair()
         if self.spec.gap == "ratio":
             return f"{self.subject} alike between {pair}: the lowest {amount} of the highest"
         return f"a gap of {amount} between {pair} in {self.subject}"

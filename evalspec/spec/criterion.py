@@ -90,6 +90,8 @@ def _check_needs(section: Section[written.Criterion], metric: MetricFacts, confi
     has_scores = config.columns.score or config.columns.scores
     baseline = config.baseline if section.value.versus == "baseline" else None
     decides_only = baseline and baseline.prediction and not (baseline.score or baseline.scores)
+    compares_rows = "train" in metric.needs and "with" not in section.node.keys
+    compares_rows = compares_rows and any(parameter.kind == "columns" for parameter in metric.parameters)
     lacks = (
         ("costs", "costs" in metric.needs and not context.has_costs, "the team's `costs`", "add `costs` to this file"),
         (
@@ -97,6 +99,12 @@ def _check_needs(section: Section[written.Criterion], metric: MetricFacts, confi
             "volume" in metric.needs and not config.volume,
             "a `volume`",
             "add one to evalspec.yaml, such as `volume: {items: 1200000, per: year}`",
+        ),
+        (
+            "features",
+            compares_rows and not (config.columns.id or config.features or "columns" in context.in_doubt),
+            "to know what makes two rows the same",
+            "add `with: {columns: [patient]}`, or name `columns.id` or `features` in evalspec.yaml",
         ),
         ("features", "features" in metric.needs and not config.features, "`features`", "list them in evalspec.yaml"),
         (

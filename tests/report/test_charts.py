@@ -63,9 +63,9 @@ def test_the_map_does_not_say_that_all_accept_while_something_unseen_blocks():
     for name, label in (
         ("conflict", "all accept"),
         ("out_of_reach", "within these lines"),
-        ("audit", "within these lines"),
     ):
         assert [tag.text for tag in plane_chart(tell(scene(name))).tags if tag.kind == "target"] == [label]
+    assert plane_chart(tell(scene("audit"))) is None
 
 
 def test_a_name_in_a_joined_script_stands_on_the_map_as_a_letter():

@@ -80,6 +80,8 @@ def plane_chart(story: Story) -> PlaneChart | None:
         tags.add("now" if label == "now" else "way", label, [drawing(point)], on_top=False)
     left_out = [name for region in plane.regions for name in region.left_out]
     unshown = tuple(name for name in left_out if name in issue or story.words[name].blocks)
+    if story.dial.negotiation.dial and unshown and all(story.words[name].result.audit for name in unshown):
+        return None  # No model mends the data, so a map of models would point the wrong way.
     target = _clipped(plane.target, view)
     if target:
         text = "within these lines" if unshown else "all accept"

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalspec import InputError
-from tests.kit import criteria, judge, probe, scored
+from evalspec import InputError, load_specs
+from tests.kit import criteria, judge, probe, scored, write_specs
 
 WITH_ID = {"label": "label", "score": "score", "id": "id"}
 BY_PATIENT = {"metric": "train_overlap", "with": {"columns": "patient"}, "max": 0}
@@ -61,7 +61,7 @@ def test_the_same_cell_as_another_tool_writes_it(tmp_path, column, ours, theirs)
 
 def test_without_a_key_it_is_refused(tmp_path):
     with pytest.raises(InputError, match="what makes two rows the same"):
-        judge(tmp_path, [probe("train_overlap")], scored(20), {"train": scored(30)})
+        load_specs(write_specs(tmp_path, [probe("train_overlap")]))
 
 
 @pytest.mark.parametrize(
@@ -88,6 +88,12 @@ def test_audits_stay_on_the_test_rows_while_the_cutoff_is_chosen_on_others(tmp_p
     alone = judge(tmp_path, specs[1:], validation)["negotiation"]
     assert (negotiation["outcome"], negotiation["unreachable"]) == ("adjust", [])
     assert negotiation["agreement"] == alone["agreement"]
+
+
+def test_the_validation_rows_need_no_features_that_are_not_compared(tmp_path):
+    rows, options = scored(200).assign(x=lambda rows: rows.label), {"validation": scored(200, seed=1)}
+    result = judge(tmp_path, [probe("feature_leakage"), probe("recall")], rows, options, features=["x"])
+    assert criteria(result)["feature_leakage"]["value"] == 1
 
 
 def test_queries_shared_with_training(tmp_path):
