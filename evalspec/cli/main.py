@@ -1,5 +1,6 @@
 """The entry point: it finds the command, and turns every way of ending into an exit code and a message."""
 
+import gc
 import importlib
 import io
 import os
@@ -98,7 +99,15 @@ def _report_bug(error: Exception) -> int:
     return BUG
 
 
+def _start_quickly() -> None:
+    """Most of a short run is imports. Spare it the collector's passes over them, and what we never use."""
+    gc.set_threshold(100_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+
+
 def main() -> None:
+    _start_quickly()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A terminal that is not UTF-8 gets `?`, not a crash.
@@ -108,4 +117,5 @@ def main() -> None:
         sys.stdout.flush()
     except OSError:  # Python would fail on the same pipe or disk again while it exits, and print a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # Nor is there need to collect on the way out.
     sys.exit(code)
