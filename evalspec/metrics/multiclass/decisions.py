@@ -75,14 +75,14 @@ def weighted_balanced_accuracy(view: Decisions, ask: Ask) -> Question:
     return Question(read, lambda _: _NO_ROWS.format(named(lacking[0])) if lacking else None, np.flatnonzero(weights))
 
 
-def _by_class_or_average(of_class: str, of_each: str, overall: str) -> dict[str, Any]:
-    """What precision, recall and F1 have in common. `of_each` is followed by how the classes are averaged."""
+def _by_class_or_average(of_class: str, overall: str) -> dict[str, Any]:
+    """What precision, recall and F1 have in common."""
 
     def phrase(parameters: Mapping[str, Parameter]) -> str:
         if "class" in parameters:
             return of_class
-        ways = {"macro": f"{of_each}, averaged over the classes", "weighted": f"{of_each}, averaged by class size"}
-        return ways.get(str(parameters.get("average")), overall)
+        ways = {"macro": " (averaged over the classes)", "weighted": " (averaged by class size)"}
+        return (overall + ways.get(str(parameters.get("average")), "")).replace(") (", ", ")
 
     parameters = (
         ParameterFacts(name="class", kind="class", about="The one class to judge."),
@@ -131,9 +131,7 @@ def _retrieval(view: Decisions, ask: Ask, recall: float, undefined: str) -> Ques
 @decision_metric(
     aliases=("ppv", "positive_predictive_value"),
     undefined="the class, or one of those averaged, is never predicted",
-    **_by_class_or_average(
-        "of {items} predicted as “{class}” really being so", "of predictions right", "of predictions right"
-    ),
+    **_by_class_or_average("of {items} predicted as “{class}” really being so", "of predictions right"),
 )
 def precision(view: Decisions, ask: Ask) -> Question:
     """Of the {items} that the model puts in a class, the share that belong there."""
@@ -143,7 +141,7 @@ def precision(view: Decisions, ask: Ask) -> Question:
 @decision_metric(
     aliases=("sensitivity", "tpr", "true_positive_rate"),
     undefined="the class, or one of those averaged, has no {items}",
-    **_by_class_or_average("of “{class}” {items} recognised", "of {items} recognised", "of {items} recognised"),
+    **_by_class_or_average("of “{class}” {items} recognised", "of {items} recognised"),
 )
 def recall(view: Decisions, ask: Ask) -> Question:
     """Of the {items} that belong in a class, the share that the model puts there."""
@@ -156,7 +154,6 @@ def recall(view: Decisions, ask: Ask) -> Question:
     undefined="the class has no {items}, and is never predicted",
     **_by_class_or_average(
         "balance of catches and false alarms (F1) for “{class}”",
-        "balance of catches and false alarms (F1)",
         "balance of catches and false alarms (F1)",
     ),
 )

@@ -180,7 +180,10 @@ def _per_label(rows: Residuals) -> tuple[Floats, str | None]:
 
 
 @regression_metric(
-    unit="share", aliases=("mean_absolute_percentage_error",), says="average error, item by item", undefined=A_ZERO
+    unit="share",
+    aliases=("mean_absolute_percentage_error",),
+    says="average error against each true value",
+    undefined=A_ZERO,
 )
 def mape(rows: Residuals) -> Measure:
     """Each error as a share of its true value, averaged. Small true values dominate it, which `wape` avoids."""
@@ -189,7 +192,10 @@ def mape(rows: Residuals) -> Measure:
 
 
 @regression_metric(
-    unit="share", aliases=("mdape", "median_absolute_percentage_error"), says="median error", undefined=A_ZERO
+    unit="share",
+    aliases=("mdape", "median_absolute_percentage_error"),
+    says="median error against each true value",
+    undefined=A_ZERO,
 )
 def median_ape(rows: Residuals) -> Measure:
     """The error, as a share of the true value, that half of the {items} stay within."""
