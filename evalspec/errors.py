@@ -1,7 +1,8 @@
 """The one diagnostic type, for specs and data alike."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from evalspec.text import printable
@@ -64,3 +65,12 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.diagnostics))
+
+
+@contextmanager
+def placed(place: Place) -> Iterator[None]:
+    """Give this place to any problem found inside that has none: the engine does not know where a spec's keys are."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(replace(found, place=found.place or place) for found in error.diagnostics) from error.__cause__

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Any
 
-from evalspec.errors import InputError, Place
+from evalspec.errors import InputError, Place, placed
 from evalspec.files import PathLike
 from evalspec.metrics.registry import CATALOGUE
 from evalspec.spec.config import check_cutoff_digits
@@ -53,7 +53,9 @@ def evaluate(
     train = None if inputs.train is None else Scope(inputs.train, specs.config, inputs)
 
     def bench_of(sample: "Sample") -> Bench:
-        return Bench(task, Scope(sample, specs.config, inputs), train, task.encode(sample, setting), today)
+        with placed(specs.place("", task.dial) if given is None else _option(task.dial)):
+            encoded = task.encode(sample, setting)
+        return Bench(task, Scope(sample, specs.config, inputs), train, encoded, today)
 
     bench = bench_of(inputs.test)
     cases = open_cases(specs, bench)
@@ -72,6 +74,8 @@ def evaluate(
         verdict=verdict_of(team.verdict for team in teams),
         data=Data(
             rows=inputs.test.rows,
+            units=task.units(inputs.test),
+            unit_name=task.unit_names[1],
             dropped=inputs.dropped,
             sha256=inputs.hashes["predictions"],
             test_set=inputs.test_set,

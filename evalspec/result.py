@@ -23,9 +23,14 @@ _RUN_AGAIN = "write it again with `evalspec check SPECS PREDICTIONS --json FILE`
 
 
 class Data(Record):
-    """`sha256` is that of the predictions; `inputs` has every input's, by the name of its option."""
+    """`sha256` is that of the predictions; `inputs` has every input's, by the name of its option.
+
+    `units` counts the evidence, as a criterion's `rows` does. `unit_name` is "rows", or for a ranking "queries".
+    """
 
     rows: int
+    units: int
+    unit_name: str
     dropped: int
     sha256: str
     test_set: str | None

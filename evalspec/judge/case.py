@@ -102,7 +102,7 @@ class Case:
             return Part(group.names, 0, obstacle="no rows match `where`")
         obstacle, other, other_setting = None, None, None
         if criterion.min_rows is not None and rows < criterion.min_rows:
-            obstacle = f"it has {rows:,} row{'s' * (rows != 1)}, and the spec asks for {criterion.min_rows:,}"
+            obstacle = f"it has {rows:,} {task.unit_names[rows != 1]}, and the spec asks for {criterion.min_rows:,}"
         skipped = obstacle is not None and criterion.small_groups == "skip"
         if criterion.versus == "train":
             if (trained := self._training_groups.get(tuple(map(fold_name, group.names)))) is None:
@@ -141,7 +141,8 @@ class Case:
         if not self.parts:
             return "no rows match `where`"
         if not self.counted:
-            few = f"every group has fewer than the {criterion.min_rows:,} rows that the spec asks for"
+            wanted = f"{criterion.min_rows:,} {self.bench.task.unit_names[1]}"
+            few = f"every group has fewer than the {wanted} that the spec asks for"
             return few if criterion.grouped_by else self.parts[0].obstacle
         if criterion.reference is not None and self.reference is None:
             names = [" / ".join(part.names) for part in self.parts]

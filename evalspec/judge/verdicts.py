@@ -3,12 +3,11 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from evalspec.errors import InputError
+from evalspec.errors import placed
 from evalspec.judge.case import Bench, Case, Part
 from evalspec.judge.limits import Limits
 from evalspec.judge.records import CriterionResult, Slice, TeamResult, Verdict
@@ -23,11 +22,8 @@ def open_cases(specs: Specs, bench: Bench) -> list[Case]:
     """A case for each criterion. What only the data can show to be wrong with one is reported at its line."""
     cases = []
     for team, criterion in specs.criteria():
-        try:
+        with placed(specs.place(team.team, "criteria", criterion.id)):
             cases.append(Case(bench, team, criterion))
-        except InputError as error:
-            place = specs.place(team.team, "criteria", criterion.id)
-            raise InputError(replace(found, place=found.place or place) for found in error.diagnostics) from None
     return cases
 
 
@@ -160,9 +156,10 @@ def _why_undefined(case: Case, part: Part) -> str:
 
 def _why_unsure(case: Case, value: float) -> str:
     level = f"{100 * (case.criterion.confidence or 0):.10g}%"
-    if case.limits.lowest <= value <= case.limits.highest:
-        return f"the estimate meets the limit, but there are too few rows to be {level} sure of it"
-    return f"the estimate misses the limit, but there are too few rows to be {level} sure of that"
+    verb = "meets" if case.limits.lowest <= value <= case.limits.highest else "misses"
+    return (
+        f"the estimate {verb} the limit, but there are too few {case.bench.task.unit_names[1]} to be {level} sure of it"
+    )
 
 
 def _reason(

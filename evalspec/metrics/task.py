@@ -60,7 +60,8 @@ class Task(TaskFacts):
 
     `has_dial` is false for hard predictions, where `lay_out` is not called and any setting gives the same answer.
     `encode` is `Dial.encode` for use before there is a dial. `baseline_setting` must not depend on the dial's own.
-    `units` counts what `min_rows` counts. `warnings` are sentences about the rows as a whole.
+    `units` counts the evidence, as `min_rows` does, in `unit_names`.
+    `warnings` are sentences about the rows as a whole.
     `mistakes` is asked only about rows that have labels and the model's output.
     """
 
@@ -75,4 +76,5 @@ class Task(TaskFacts):
     mistakes: Callable[[Scope, Settings], Mistakes]
     plane: ModelPlane | None = None
     units: Callable[[Sample], int] = lambda sample: sample.rows
+    unit_names: tuple[str, str] = ("row", "rows")
     warnings: Callable[[Scope], Sequence[str]] = lambda scope: ()

@@ -132,13 +132,14 @@ def _remarks(wording: Wording, document: Document) -> Iterator[str]:
         else:
             yield f"It is missed in {len(failed):,} of {counted(len(result.slices), 'group')}."
     if skipped := sum(part.status == "skipped" for part in result.slices):
-        yield f"Too small to judge, and left out: {counted(skipped, 'group')} with fewer than {spec.min_rows:,} rows."
+        few = f"fewer than {spec.min_rows:,} {document.data.unit_name}"
+        yield f"Too small to judge, and left out: {counted(skipped, 'group')} with {few}."
     if result.by_luck and result.status == "met":
         yield "The likely range crosses the limit, so on fresh data the model may miss it."
     if result.rows_needed:
-        more = result.rows_needed - document.data.rows
+        more = result.rows_needed - document.data.units
         yield (
-            f"If the model keeps doing this well, about {result.rows_needed:,} test rows would settle it"
+            f"If the model keeps doing this well, about {result.rows_needed:,} test {document.data.unit_name} would settle it"
             + (f": {more:,} more than there are now." if more > 0 else ".")
         )
 

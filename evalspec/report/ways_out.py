@@ -178,12 +178,12 @@ def _more_data(document: Document, words: Mapping[str, Wording]) -> Iterator[Way
     wanting = [wording for wording in wanting if wording.spec.confidence or wording.result.status == "inconclusive"]
     if not wanting:
         return
-    terms = []
+    terms, units, in_hand = [], document.data.unit_name, document.data.units
     for wording in wanting[:_MOST_NAMED]:
         if needed := wording.result.rows_needed:
-            text = f"About {needed:,} rows like these, instead of {document.data.rows:,}, would settle {wording.name}."
+            text = f"About {needed:,} {units} like these, instead of {in_hand:,}, would settle {wording.name}."
         elif wording.spec.confidence and (value := wording.result.value) is not None:
-            text = f"More rows would narrow the doubt about {wording.name}"
+            text = f"More {units} would narrow the doubt about {wording.name}"
             hopeful = wording.name in hopes or all(meets(value, limit) for limit in wording.limits)
             text += "." if hopeful else ", but so far its result is on the wrong side of the limit."
         else:

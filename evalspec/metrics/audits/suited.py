@@ -19,6 +19,6 @@ _OF_LABELS: Mapping[TaskName, tuple[Metric, ...]] = {
 
 
 def with_audits(task: Task) -> Task:
-    rows = rows_of(task.units, "queries" if "query" in task.column_keys else "rows")
+    rows = rows_of(task.units, task.unit_names[1])
     audits = (rows, train_overlap, missing_features, drift, *_OF_LABELS.get(task.name, ()))
     return replace(task, metrics=task.metrics | {metric.name: metric for metric in audits})

@@ -159,5 +159,6 @@ RANKING = Task(
     pictures=_pictures,
     mistakes=mistakes,
     units=count_queries,
+    unit_names=("query", "queries"),
     warnings=_warnings,
 )
