@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from evalspec.data.hashing import split_sheet
 from evalspec.data.inputs import Sources
+from evalspec.data.spark.session import on_spark
+from evalspec.errors import InputError
 from evalspec.files import PathLike
 from evalspec.judge.records import Verdict
 from evalspec.metrics.plugins import load_plugins
@@ -143,7 +145,7 @@ def check(
 ) -> Result:
     """Judge predictions against every team's spec. The keywords are the options of `evalspec check`.
 
-    `specs` is a folder, or what `load_specs` gave. Data is a path, a frame or a dict of arrays.
+    `specs` is a folder, or what `load_specs` gave. Data is a path, a frame (Spark's too) or a dict of arrays.
     Bad input raises `InputError`.
     """
     sources = Sources(predictions, labels, baseline, validation, train, reference, production, model)
@@ -169,6 +171,9 @@ def judged(
     files = [split_sheet(source)[0] for source in vars(sources).values() if isinstance(source, str | os.PathLike)]
     check_targets(targets, paths := [*loaded.files, *files])
     if "mistakes" in targets:
+        if on_spark(sources.predictions):
+            remedy = "leave it out, or check a sample without Spark"
+            raise InputError("`--mistakes` cannot be used with Spark, since it lists single rows", help=remedy)
         check_mistakes_target(targets["mistakes"])
     document, _, bench = evaluate(loaded, sources, dials, progress)
     result = Result(document, paths)

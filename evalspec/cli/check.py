@@ -15,6 +15,7 @@ from evalspec.cli.showing import annotate_result, annotating_errors, deliver, pr
 @shared.dial_options()
 @shared.file_options(shared.INPUTS)
 @click.option("--model", metavar="FILE", help="The model's file or folder, whose hash goes into the result.")
+@click.option("--spark", metavar="MASTER", help="Count the rows on this Spark; PREDICTIONS may then be a table's name.")
 @shared.plugin_option
 @shared.look_options
 def command(specs: str, predictions: str, model: str | None, plugins: tuple[str, ...], **options: Any) -> int:
@@ -24,9 +25,11 @@ def command(specs: str, predictions: str, model: str | None, plugins: tuple[str,
     """
     from evalspec.api import judged
     from evalspec.data.inputs import Sources
+    from evalspec.data.spark.session import SparkSource
 
     targets = shared.given(options, shared.OUTPUTS | shared.MISTAKES)
-    sources = Sources(predictions, model=model, **shared.given(options, shared.INPUTS))
+    rows = predictions if options["spark"] is None else SparkSource(options["spark"], predictions)
+    sources = Sources(rows, model=model, **shared.given(options, shared.INPUTS))
     with annotating_errors(targets), progress_bar() as progress:
         result = judged(specs, sources, {name: options[name] for name in shared.DIALS}, plugins, targets, progress)
     deliver(result, targets, options)

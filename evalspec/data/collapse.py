@@ -16,8 +16,8 @@ def collapse(rows: Rows, plan: Plan) -> Rows:
     rows = with_marks(rows).without(rows.fields("id"))
     if rows.count is not None:
         rows = rows.keep(rows.count != 0)
-    summed = [each for each in rows.columns if each.amount and not each.exact]
-    keys = [_key(column, each in summed) for each, column in rows.columns.items()]
+    merged = [each for each in rows.columns if each.amount or each.limits]
+    keys = [_key(each, column) for each, column in rows.columns.items()]
     codes, size = arrays.crossed(keys, rows.size)
     first = np.empty(size, np.intp)
     first[codes[::-1]] = np.arange(rows.size - 1, -1, -1)
@@ -29,9 +29,9 @@ def collapse(rows: Rows, plan: Plan) -> Rows:
     sums = {
         key: np.bincount(codes, rows.sums[key] if rows.sums else _product(rows, amounts, key), size).astype(np.float64)
         for key in plan.products
-        if summed and all(name in amounts for name in key)
+        if all(name in amounts for name in key)
     }
-    extremes: dict[Field, Column] = {each: _furthest_from_zero(rows.columns[each], codes, size) for each in summed}
+    extremes: dict[Field, Column] = {each: _furthest_from_zero(rows.columns[each], codes, size) for each in merged}
     count = np.bincount(codes, rows.count, size).astype(np.float64)
     return replace(rows.take(first).changed(extremes), count=count, sums=sums, marks=marks)
 
@@ -44,10 +44,15 @@ def with_marks(rows: Rows) -> Rows:
     return replace(rows, marks=marks if rows.count is None else marks * rows.count.astype(np.uint64))
 
 
-def _key(column: Column, summed: bool) -> tuple[Integers, int]:
+def _key(about: Field, column: Column) -> tuple[Integers, int]:
     if isinstance(column, Words):
         return column.codes, len(column.values)
-    if summed:  # An empty amount stays apart, so that it can still be refused by its line.
+    if about.limits:
+        with np.errstate(over="ignore"):
+            edges = np.array(sorted(about.limits), column.dtype)
+        sides = edges.searchsorted(column, "left") + edges.searchsorted(column, "right")
+        return np.where(np.isnan(column), 0, sides + 1), 2 * len(edges) + 2
+    if about.amount:  # An empty amount stays apart, so that it can still be refused by its line.
         return np.isnan(column).view(np.int8), 2
     codes, distinct = arrays.numbered(arrays.from_numpy(column))
     return codes, len(distinct)
@@ -61,7 +66,7 @@ def _product(rows: Rows, amounts: dict[str, Floats], names: tuple[str, ...]) -> 
 
 
 def _furthest_from_zero(values: Floats, codes: Integers, size: int) -> Floats:
-    highest, lowest = np.zeros(size), np.zeros(size)
+    highest, lowest = np.zeros(size, values.dtype), np.zeros(size, values.dtype)
     with np.errstate(invalid="ignore"):
         np.maximum.at(highest, codes, values)
         np.minimum.at(lowest, codes, values)

@@ -19,7 +19,7 @@ from evalspec.spec.models import Period
 
 _CLOCK = r"[0-9]{1,2}:[0-9]{2}[0-9:.,]*\s*(?:[ap]\.?m\.?)?"
 _ZONE = r"(?:[a-z]{1,4})?\s*(?:[-+][0-9:]{2,5})?"
-_TIME = rf"(?i)(?:T|,?\s+(?:at\s+)?){_CLOCK}\s*{_ZONE}\s*$"
+TIME_OF_DAY = rf"(?i)(?:T|,?\s+(?:at\s+)?){_CLOCK}\s*{_ZONE}\s*$"
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+")
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -36,7 +36,7 @@ def to_days(array: Arrow) -> Words:
         codes, distinct = arrays.numbered(array)
         return Words(codes, arrays.as_text(distinct))
     words = to_words(array)
-    days = to_words(pc.replace_substring_regex(words.values, _TIME, ""))
+    days = to_words(pc.replace_substring_regex(words.values, TIME_OF_DAY, ""))
     return Words(arrays.lookup(days.codes, words.codes), days.values)
 
 

@@ -55,6 +55,8 @@ def open_frame(source: Any, name: str) -> Frame:
         arrow = source if isinstance(source, pa.Table) else pa.table(source)
         return Frame(name, arrow.column_names, arrow.num_rows, arrow.column)
     remedy = "give a path, a pandas, Polars or Arrow frame, or a dict of arrays"
+    if "pyspark" in libraries:
+        remedy = "for a run on Spark, give the predictions as a Spark frame too"
     raise InputError(f"cannot read rows from a value of type {type(source).__name__}", Place(name), remedy)
 
 

@@ -15,7 +15,10 @@ from evalspec.data.words import Words
 
 Hashes = NDArray[np.uint64]
 
-_LONGEST_INTEGER = 18
+LONGEST_INTEGER = 18
+MIX_OFFSET, MIX_LAST_SHIFT = 0x9E3779B97F4A7C15, 31
+MIX_ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
+LENGTH_FACTOR = 0xD6E8FEB86659FD93
 _KEPT_BITS = np.array([2 ** (8 * size) - 1 for size in range(9)], np.uint64)
 
 
@@ -37,7 +40,7 @@ def is_empty(ids: Arrow) -> Mask:
     return empty
 
 
-def plain_integers(texts: Arrow, digits: int = _LONGEST_INTEGER) -> Mask:
+def plain_integers(texts: Arrow, digits: int = LONGEST_INTEGER) -> Mask:
     """The cells that an integer would be written as: `7`, but not `007` or `7.0`."""
     plain = arrays.to_numpy(pc.ascii_is_decimal(texts))
     if not plain.any():
@@ -50,11 +53,11 @@ def plain_integers(texts: Arrow, digits: int = _LONGEST_INTEGER) -> Mask:
 
 def mix(values: Hashes) -> Hashes:
     """SplitMix64's output function: each bit of the result depends on every bit given."""
-    mixed = values + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+    mixed = values + np.uint64(MIX_OFFSET)
+    for shift, factor in MIX_ROUNDS:
         mixed ^= mixed >> np.uint64(shift)
         mixed *= np.uint64(factor)
-    mixed ^= mixed >> np.uint64(31)
+    mixed ^= mixed >> np.uint64(MIX_LAST_SHIFT)
     return mixed
 
 
@@ -74,7 +77,7 @@ def _hash_column(ids: Arrow) -> Hashes:
     """A plain integer is its own hash."""
     if pa.types.is_integer(ids.type) and not ids.null_count:
         values = arrays.to_numpy(ids)
-        if values.min(initial=0) >= 0 and values.max(initial=0) < 10**_LONGEST_INTEGER:
+        if values.min(initial=0) >= 0 and values.max(initial=0) < 10**LONGEST_INTEGER:
             return values.view(np.uint64)
     texts = arrays.as_text(ids)
     plain = plain_integers(texts)
@@ -89,7 +92,7 @@ def _hash_texts(texts: Arrow) -> Hashes:
     padded = np.concatenate([data, np.zeros(8, np.uint8)])
     words: Hashes = np.ndarray(len(data) + 1, "<u8", padded, strides=1)  # The eight bytes from each position.
     at, left = starts[:-1], np.diff(starts)
-    hashes = mix((left.view(np.uint64) * np.uint64(0xD6E8FEB86659FD93)) ^ (words[at] & _KEPT_BITS[np.minimum(left, 8)]))
+    hashes = mix((left.view(np.uint64) * np.uint64(LENGTH_FACTOR)) ^ (words[at] & _KEPT_BITS[np.minimum(left, 8)]))
     rows = np.flatnonzero(left > 8)
     at, left = at[rows] + 8, left[rows] - 8
     while len(rows):

@@ -24,7 +24,8 @@ class Field:
     """One use of one column. `name` is its key in the Sample, or the class that it scores.
 
     A label or an output that is not `required` is left out if any of its cells is empty. An `amount` is a weight or
-    a cost, which collapsing sums unless it must stay `exact`; for a feature, `exact` means that it is an id.
+    a cost, which collapsing sums. A number with `limits` is only ever compared with those, so collapsing merges the
+    values between them. An `exact` number is compared by its decimal, and an `exact` feature is an id.
     The validation rows need only the features that are compared `in_every_split`.
     """
 
@@ -41,6 +42,7 @@ class Field:
     limited: bool = field(default=False, compare=False)
     in_every_split: bool = field(default=False, compare=False)
     probability_for: str = field(default="", compare=False)
+    limits: frozenset[float] = field(default=frozenset(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -109,8 +111,8 @@ def _plan(config: Config, fields: Iterable[Field], asked: Asked, teams: Sequence
     merged: dict[Field, Field] = {}
     for new in fields:
         old = merged.setdefault(new, new)
-        flags = ("required", "amount", "weight", "exact", "limited", "in_every_split")
-        merged[new] = replace(old, **{flag: getattr(old, flag) or getattr(new, flag) for flag in flags})
+        flags = ("required", "amount", "weight", "exact", "limited", "limits", "in_every_split")
+        merged[new] = replace(old, **{flag: getattr(old, flag) | getattr(new, flag) for flag in flags})
     return Plan(config, tuple(merged.values()), _products(config, asked, teams), tuple(teams))
 
 
@@ -146,7 +148,11 @@ def _baseline(specs: Specs, asked: Asked, in_file: bool) -> Iterator[Field]:
                 "give `--baseline FILE`, or name its column under `baseline` in evalspec.yaml",
             )
         named = specs.config.columns
-    yield from _outputs(named, asked, specs, baseline=True)
+    scored = any(facts.needs & {"score", "probability"} for _, _, facts in asked)
+    cutoff = frozenset({(specs.config.baseline or Baseline()).cutoff})
+    for each in _outputs(named, asked, specs, baseline=True):
+        only_decides = specs.config.task == "binary" and each.use == "score" and not scored
+        yield replace(each, limits=cutoff) if only_decides else each
 
 
 def _structure(config: Config, required: bool) -> Iterator[Field]:
@@ -179,9 +185,8 @@ def _context(config: Config, asked: Asked) -> Iterator[Field]:
         why = f"`{team.name_of(criterion)}` reads it"
         yield from (group(name, why, limited=not criterion.where) for name in criterion.grouped_by)
         for name, condition in criterion.where.items():
-            ranged = condition.min is not None or condition.max is not None
-            if ranged:
-                yield Field("number", name, name, why=why, exact=True)
+            if ranged := frozenset(end for end in (condition.min, condition.max) if end is not None):
+                yield Field("number", name, name, why=why, exact=True, limits=ranged)
             if condition.one_of is not None or condition.none_of or not ranged:
                 yield group(name, why)
         if criterion.weight_by:

@@ -14,10 +14,14 @@ from evalspec.data.inputs import Inputs, Note, Sources
 from evalspec.data.join import outer_join, require_ids, shared_ids
 from evalspec.data.memory import remedy
 from evalspec.data.plan import Field, Plan, plan_other, plan_test
-from evalspec.data.requirements import check_cutoffs, check_pin, check_sources
+from evalspec.data.requirements import check_pin, check_sources
 from evalspec.data.rows import Rows
 from evalspec.data.scan import locate, scan
 from evalspec.data.sources import open_table
+from evalspec.data.spark.counting import count_rows
+from evalspec.data.spark.joining import Side
+from evalspec.data.spark.session import on_spark, opened, refuse_unreducible
+from evalspec.data.spark.table import SparkTable
 from evalspec.data.table import Table, counted, quoted
 from evalspec.errors import InputError, Place
 from evalspec.spec.catalogue import TaskFacts
@@ -30,12 +34,16 @@ _ROLES = tuple(each.name for each in fields(Sources))
 
 
 def read_inputs(specs: Specs, task: TaskFacts, sources: Sources, progress: Progress | None = None) -> Inputs:
+    if spark := on_spark(sources.predictions):
+        refuse_unreducible(specs, task, sources)
     check_sources(specs, task, sources)
-    check_cutoffs(specs)
     hasher = ThreadPoolExecutor(1)
     reading = _Reading(specs, sources, hasher, progress)
     try:
-        return _read(reading, task)
+        if not spark:
+            return _read(reading, task)
+        with opened(sources) as reading.on_spark:
+            return _read(reading, task)
     except MemoryError:
         message = "these rows are past the limit of the memory here"
         raise InputError(message, Place(reading.current), remedy(specs.config.score_digits)) from None
@@ -49,6 +57,7 @@ class _Reading:
     def __init__(self, specs: Specs, sources: Sources, hasher: ThreadPoolExecutor, progress: Progress | None) -> None:
         self.specs, self.sources, self._hasher, self._progress = specs, sources, hasher, progress
         self.tables: dict[str, Table] = {}
+        self.on_spark: Mapping[str, SparkTable] = {}
         self.hashes: dict[str, Future[str]] = {}
         self.current = "the predictions"
 
@@ -58,19 +67,35 @@ class _Reading:
             named = plan.config.columns
             score = next((each.column for each in plan.fields if each.use == "score"), named.score)
             trec = (named.query or "query", named.item or "item", score or "score", named.label)
-        self.tables[role] = open_table(getattr(self.sources, role), role, plan.columns, trec)
+        self.tables[role] = open_table(self.on_spark.get(role, getattr(self.sources, role)), role, plan.columns, trec)
         return self.tables[role]
 
     def scan(self, role: str, plan: Plan, collapsing: bool) -> Rows:
         table = self.tables[role]
         self.current = table.name
         positions = locate(table, plan)
+        if not self.on_spark:
+            self._hash(role, positions)
+        tell = self._progress or (lambda role, done, total: None)
+        rows = scan(table, plan, positions, collapsing, lambda done, total: tell(role, done, total))
+        if self.on_spark:  # Spark works out its checksum as it reads.
+            self._hash(role, positions)
+        return rows
+
+    def count_on_spark(self, plans: Mapping[str, Plan], whole: Plan) -> Rows:
+        """`plans` says by role what each input supplies."""
+        sides = [Side(role, self.on_spark[role], locate(self.tables[role], plan)) for role, plan in plans.items()]
+        rows = count_rows(sides, whole)
+        for side in sides:
+            self._hash(side.role, side.positions)
+        return collapse(rows, whole) if _collapses(whole) else rows
+
+    def _hash(self, role: str, positions: Mapping[Field, int]) -> None:
+        table = self.tables[role]
         if table.path is None:
             self.hashes[role] = self._hasher.submit(table.digest, sorted(set(positions.values())))
         else:
             self.hashes[role] = self._hasher.submit(hash_path, table.path)
-        tell = self._progress or (lambda role, done, total: None)
-        return scan(table, plan, positions, collapsing, lambda done, total: tell(role, done, total))
 
 
 def _read(reading: _Reading, task: TaskFacts) -> Inputs:
@@ -88,7 +113,8 @@ def _read(reading: _Reading, task: TaskFacts) -> Inputs:
     given = {role: source for role in _ROLES if (source := getattr(sources, role)) is not None}
     paths = {role: os.fspath(source) for role, source in given.items() if isinstance(source, str | os.PathLike)}
     hashes = {role: future.result() for role, future in reading.hashes.items()}
-    hashes |= {role: hash_path(path) for role, path in paths.items() if role not in hashes}
+    here = {role: path for role, path in paths.items() if role not in reading.on_spark or reading.on_spark[role].path}
+    hashes |= {role: hash_path(path) for role, path in here.items() if role not in hashes}
     warnings += [
         (role, "It was given, but no criterion reads it.") for role in given if role not in (*reading.hashes, "model")
     ]
@@ -100,6 +126,7 @@ def _read(reading: _Reading, task: TaskFacts) -> Inputs:
         production=samples.get("production"),
         dropped=test.dropped,
         test_set=test.test_set,
+        judged=test.judged,
         hashes={role: hashes[role] for role in _ROLES if role in hashes},
         names=paths,
         notes=_notes(reading.tables, done, warnings),
@@ -150,12 +177,19 @@ def _judged_rows(reading: _Reading, plan: Plan) -> dict[str, Rows]:
         reading.open(role, plan.only([*keys, *columns]))
     if "labels" in supplied:
         supplied["labels"] += _context_in_labels(reading, plan, keys)
+    if reading.on_spark and not ranking:
+        taken = [each for columns in supplied.values() for each in columns]
+        plans = {"predictions": plan.only(each for each in plan.fields if each not in taken)}
+        plans |= {role: plan.only([*keys, *columns]) for role, columns in supplied.items()}
+        return {"predictions": reading.count_on_spark(plans, plan)}
     # Ids do not survive collapsing, so rows that are matched by id collapse only afterwards.
     early = _collapses(plan) and not supplied and not (keys and len(roles) > 1)
     joins = {role: _joins_for(reading, role, supplied, plan) for role in roles}
     own = {}
     for role in roles:
         taken = [each for partner in joins[role] for each in supplied[partner]]
+        if role == "validation":
+            taken += [each for each in plan.fields if each.use == "feature" and not each.in_every_split]
         own[role] = reading.scan(role, plan.only(each for each in plan.fields if each not in taken), early)
     if len(roles) > 1:
         _refuse_shared_rows(reading, own, keys[:1] if ranking else keys)

@@ -1,12 +1,9 @@
-"""What the specs demand of the inputs as a whole: the files, a cutoff that survives rounding, the pinned test set."""
+"""What the specs demand of the inputs as a whole: the files, and the pinned test set."""
 
 import os
 
-import numpy as np
-
 from evalspec.data.inputs import Sources
 from evalspec.data.plan import asked_of
-from evalspec.data.rounding import round_down
 from evalspec.errors import Diagnostic, InputError
 from evalspec.spec.catalogue import TaskFacts
 from evalspec.spec.models import Specs
@@ -36,22 +33,6 @@ def check_sources(specs: Specs, task: TaskFacts, sources: Sources) -> None:
         problems.append(Diagnostic("`model` must be the path of a file or a folder", help="save the model first"))
     if problems:
         raise InputError(problems)
-
-
-def check_cutoffs(specs: Specs) -> None:
-    config = specs.config
-    if config.score_digits is None or config.task != "binary":
-        return
-    cutoffs: dict[tuple[str, ...], float] = {} if config.columns.prediction else {("cutoff",): config.cutoff}
-    if config.baseline and not config.baseline.prediction:
-        cutoffs["baseline", "cutoff"] = config.baseline.cutoff
-    for key, cutoff in cutoffs.items():
-        if (rounded := float(round_down(np.array([float(cutoff)]), config.score_digits)[0])) != cutoff:
-            raise InputError(
-                f"the cutoff {cutoff} has more digits than `score_digits: {config.score_digits}` leaves the scores",
-                specs.place("", *key),
-                f"use a cutoff such as {rounded}, or raise `score_digits`",
-            )
 
 
 def check_pin(specs: Specs, found: str | None) -> None:

@@ -18,17 +18,23 @@ from evalspec.data.sample import Scores
 from evalspec.data.table import BATCH_ROWS, Batch, Table
 from evalspec.data.words import Words, to_words
 from evalspec.errors import Diagnostic, InputError, Place
+from evalspec.spec.models import Config
 from evalspec.text import listed, nearest
 
 Progress = Callable[[int, int | None], None]
 
-_EXACT_INTEGERS = 2**53
-_LARGEST_AMOUNT = 1e50
+EXACT_INTEGERS = 2**53
+LARGEST_AMOUNT = 1e50
 """Products of six amounts must stay finite."""
 
 
 class _TextAfterAll(Exception):
     """A feature that began as numbers has a cell that is not one."""
+
+
+def numeric_uses(config: Config) -> set[str]:
+    graded = ("label", "prediction") if config.task in ("regression", "ranking") else ()
+    return {"count", "number", "score", "scores", *graded}
 
 
 def locate(table: Table, plan: Plan) -> dict[Field, int]:
@@ -94,9 +100,7 @@ class _Typist:
         self._numbers = {each: NumberReader(table.decimal, table.separator) for each in positions}
         config = plan.config
         self._scored = {config.columns.score, *(config.columns.scores or {}).values()}
-        self._numeric = {"count", "number", "score", "scores"}
-        if config.task in ("regression", "ranking"):
-            self._numeric |= {"label", "prediction"}
+        self._numeric = numeric_uses(config)
 
     def typed(self, batch: Batch, start: int) -> Rows:
         cells = dict(zip(self.read, batch.columns, strict=True))
@@ -156,7 +160,7 @@ class _Typist:
         if about.use == "count" and (broken := values != np.floor(values)).any():
             remedy = "a count is a number of observed items; for anything else, use `columns.weight`"
             raise rows.problem(about, broken, "{cell} in {column} is not a whole number", remedy)
-        most = _LARGEST_AMOUNT if about.amount else _EXACT_INTEGERS if about.use == "count" else None
+        most = LARGEST_AMOUNT if about.amount else EXACT_INTEGERS if about.use == "count" else None
         if most and (huge := np.abs(values) > np.float64(most)).any():
             raise rows.problem(about, huge, f"{{cell}} in {{column}} is past the limit of {most:.0e}")
         if about.probability_for and (outside := (values < 0) | (values > 1)).any():
@@ -189,7 +193,7 @@ class _Typist:
             values = self._numbers[about].read(array)
         except UnreadableNumber:
             return _truth_values(array)
-        large = np.abs(values) >= _EXACT_INTEGERS
+        large = np.abs(values) >= EXACT_INTEGERS
         if large.any() and not pa.types.is_floating(array.type):
             cells = arrays.as_text(array.filter(arrays.from_numpy(large))).to_pylist()
             if any(cell.strip().lstrip("-").isdecimal() for cell in cells):

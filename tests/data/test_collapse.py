@@ -7,7 +7,7 @@ import pytest
 from evalspec.data import table
 from evalspec.data.frames import open_frame
 from evalspec.data.rounding import round_down
-from tests.data.kit import BY_PLANT, names, read, refused
+from tests.data.kit import BY_PLANT, names, plain, read, refused
 
 
 def by_decimal(scores, digits):
@@ -80,6 +80,16 @@ def test_a_source_may_bring_rows_that_are_already_counted():
     assert [sample.total(*["w"] * power).tolist() for power in range(3)] == [[3], [6], [14]]
 
 
-def test_a_cutoff_finer_than_the_scores():
-    with refused("score_digits", "0.123,"):
-        read({"label": [1], "score": [0.5]}, score_digits=3, cutoff=0.12345)
+def test_numbers_that_are_only_compared_with_limits_merge_between_them():
+    rows = {"label": [1] * 6, "score": [0.5] * 6, "age": [10, 20, 30, 40, 50, None]}
+    sample = read(rows, {"where": {"age": {"min": 30}}}, score_digits=2).test
+    assert dict(zip(plain(sample.numbers["age"]), sample.count, strict=True)) == {20: 2, 30: 1, 50: 2, None: 1}
+
+
+def test_a_baseline_keeps_its_scores_only_for_a_metric_that_reads_them():
+    rows = {"label": [1] * 4, "score": [0.5] * 4, "old": np.array([0.1, 0.2, 0.7, 0.9], np.float32)}
+    keys = {"score_digits": 2, "baseline": {"score": "old", "cutoff": 0.7}}
+    decided = read(rows, {"versus": "baseline"}, **keys).test
+    assert decided.size == 3
+    assert decided.count[decided.baseline.score >= 0.7].sum() == 2
+    assert read(rows, {"versus": "baseline", "metric": "roc_auc"}, **keys).test.size == 4

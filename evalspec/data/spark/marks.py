@@ -1,0 +1,92 @@
+"""`ids.hash_ids` in Spark SQL, so that a test set has one fingerprint wherever it is read; and sums of 64-bit hashes.
+
+In ANSI mode Spark refuses arithmetic that wraps round, so it is done here by halves.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from evalspec.data import arrays, ids
+from evalspec.data.ids import Hashes
+from evalspec.data.spark.sql import INTEGERS, DataFrame, added
+
+_LOW = f"{2**32 - 1}L"
+_PIECES = range(0, 64, 16)
+"""A hash is summed in pieces of 16 bits, which leaves room for 10^14 items."""
+
+
+def _signed(value: int, bits: int) -> str:
+    return f"({(value + 2 ** (bits - 1)) % 2**bits - 2 ** (bits - 1)}L)"
+
+
+def _plus(a: str, b: str) -> str:
+    low = f"(({a} & {_LOW}) + ({b} & {_LOW}))"
+    return f"(shiftleft(shiftright({a}, 32) + shiftright({b}, 32) + shiftright({low}, 32), 32) | ({low} & {_LOW}))"
+
+
+def _times(a: str, factor: int) -> str:
+    factor_low, factor_high = _signed(factor, 32), _signed((factor + 2**31) >> 32, 32)
+    low = f"(({a} & {_LOW}) * {factor_low})"
+    crossed = f"((shiftright({a}, 32) * {factor_low}) & {_LOW}) + ((({a} & {_LOW}) * {factor_high}) & {_LOW})"
+    return f"(shiftleft({crossed} + shiftright({low}, 32), 32) | ({low} & {_LOW}))"
+
+
+def _stirred(shift: int, factor: int) -> Callable[[str], str]:
+    return lambda x: _times(f"({x} ^ shiftrightunsigned({x}, {shift}))", factor)
+
+
+_MIX: list[Callable[[str], str]] = [
+    lambda x: _plus(x, _signed(ids.MIX_OFFSET, 64)),
+    *(_stirred(shift, factor) for shift, factor in ids.MIX_ROUNDS),
+    lambda x: f"({x} ^ shiftrightunsigned({x}, {ids.MIX_LAST_SHIFT}))",
+]
+
+
+def with_marks(frame: DataFrame, columns: Mapping[str, str]) -> DataFrame:
+    """With the hash of these id columns as `mark`. Each is given with its type: an integer's, or `string`."""
+    frame = added(frame, mark="0L")
+    for name, kind in columns.items():
+        frame = added(added(frame, own=_own_hash(name, kind)), mark=_plus("mark", "own"))
+        for step in _MIX:
+            frame = added(frame, mark=step("mark"))
+    return frame
+
+
+def _own_hash(column: str, kind: str) -> str:
+    if kind in INTEGERS:
+        plain = f"{column} >= 0 AND {column} < {10**ids.LONGEST_INTEGER}L"
+    else:
+        plain = f"{column} RLIKE '^(0|[1-9][0-9]{{0,{ids.LONGEST_INTEGER - 1}}})$'"
+    text = f"CAST(coalesce(CAST({column} AS string), '') AS binary)"
+    return f"IF({plain}, CAST({column} AS bigint), {_text_hash(text)})"
+
+
+def _text_hash(text: str) -> str:
+    size = f"CAST(length({text}) AS bigint)"
+    # `conv` reads the most significant byte first, and as a signed number if the base is negative.
+    backwards = ", ".join(f"substring({text}, at + {byte}, 1)" for byte in range(8, 0, -1))
+    word = f"CAST(conv(concat('0', hex(concat({backwards}))), 16, -10) AS bigint)"
+    mixed = f"(hash ^ {word})"
+    for step in _MIX:  # A list of one gives a name to the value, which each step uses several times.
+        mixed = f"transform(array({mixed}), x -> {step('x')})[0]"
+    starts = f"sequence(0, greatest(length({text}) - 1, 0), 8)"
+    return f"aggregate({starts}, {_times(size, ids.LENGTH_FACTOR)}, (hash, at) -> {mixed})"
+
+
+def row_hash(columns: Sequence[str]) -> str:
+    """Of a row's cells. `xxhash64` passes over a null, so which cells are null is hashed too."""
+    return f"xxhash64({', '.join(f'{name}, {name} IS NULL' for name in columns) or '0'})"
+
+
+def summed(column: str, times: str = "1") -> dict[str, str]:
+    """The aggregates from which `total` makes the sum of a column of hashes."""
+    return {f"{column}_{at}": f"coalesce(sum((shiftright({column}, {at}) & 65535) * {times}), 0)" for at in _PIECES}
+
+
+def total(rows: pa.Table, column: str) -> Hashes:
+    sums = np.zeros(rows.num_rows, np.uint64)
+    for at in _PIECES:
+        sums += arrays.to_numpy(arrays.whole(rows[f"{column}_{at}"])).view(np.uint64) << np.uint64(at)
+    return sums

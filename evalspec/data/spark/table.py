@@ -1,0 +1,79 @@
+"""A Spark frame as a table, and the one door by which rows reach the driver."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+
+from evalspec.data import arrays
+from evalspec.data.spark import marks, sql
+from evalspec.data.spark.sql import DataFrame
+from evalspec.data.table import Batch, Table, counted
+from evalspec.errors import InputError, Place
+
+LIMIT_SETTING = "spark.evalspec.maxRows"
+MOST_ROWS = 2_000_000
+
+
+class SparkTable(Table):
+    """`frame` has its columns renamed `c0`, `c1` and so on, so that no user's name is ever part of any SQL.
+
+    `path` is set only where the driver has the files too, and hashes them as it does without Spark.
+    """
+
+    def __init__(self, frame: DataFrame, name: str, path: Path | None = None) -> None:
+        super().__init__(name, frame.columns, path)
+        self.frame = frame.toDF(*(f"c{position}" for position in range(len(self.columns))))
+        self.kinds: list[str] = [kind for _, kind in self.frame.dtypes]
+        self._checksum = ""
+
+    def batches(self, positions: Sequence[int], small: bool = False) -> Iterator[Batch]:
+        """The rows themselves, for a ranking: the order within a query needs every one of them."""
+        most = most_rows(self.frame)
+        if (size := self.frame.count()) > most:
+            message = f"a ranking's rows cannot be counted together, and these {size:,} are past the limit of {most:,}"
+            remedy = f"keep a sample of the queries, or raise Spark's `{LIMIT_SETTING}` if the driver has the memory"
+            raise InputError(f"{message} that may reach the driver", Place(self.name), remedy)
+        if not size:
+            return
+        cells = [f"{sql.word(f'c{position}', self.kinds[position])} AS c{position}" for position in positions]
+        hashed = f"{marks.row_hash([f'c{position}' for position in positions])} AS hash"
+        rows = self.frame.selectExpr(*cells, hashed).limit(most + 1).toArrow().sort_by("hash")
+        if rows.num_rows != size:
+            raise InputError("the rows changed while they were read", Place(self.name), "save them to a table first")
+        self.size = size
+        self.record(size, int(arrays.to_numpy(arrays.whole(rows["hash"])).sum()))
+        self.notes["collected"] = f"A ranking does not reduce, so Spark sent the driver all {counted(size, 'row')}."
+        yield Batch(size, [arrays.whole(rows[f"c{position}"]) for position in positions])
+
+    def place(self, row: int) -> Place:
+        return Place(self.name)
+
+    def record(self, rows: int, hashes: int) -> None:
+        """`hashes` is the sum of the rows' `marks.row_hash`, which neither order nor partitioning changes."""
+        self._checksum = f"{rows} {hashes % 2**64}"
+        if self.path is None:
+            self.notes["hash"] = "Read by Spark. Its hash rests on a checksum of the cells read, and is no file's hash."
+
+    def digest(self, positions: Sequence[int]) -> str:
+        """Known once the rows have been read."""
+        assert self._checksum
+        columns = [(self.columns[position], self.kinds[position]) for position in positions]
+        return hashlib.sha256(f"spark {columns!r} {self._checksum}".encode(errors="replace")).hexdigest()
+
+
+def most_rows(frame: DataFrame) -> int:
+    written = frame.sparkSession.conf.get(LIMIT_SETTING, str(MOST_ROWS))
+    with suppress(ValueError):
+        if 0 < int(written) < 2**31 - 1:
+            return int(written)
+    raise InputError(f"`{LIMIT_SETTING}` is `{written}`", help="set it to a number of rows, such as 5000000")
+
+
+def collected(frame: DataFrame, order: Sequence[str]) -> pa.Table | None:
+    """The rows, in an order that no partitioning changes. None if they are more than may reach the driver."""
+    most = most_rows(frame)
+    rows = frame.limit(most + 1).toArrow()
+    return rows.sort_by([(name, "ascending") for name in order]) if rows.num_rows <= most else None

@@ -1,0 +1,355 @@
+"""Spark against the local engine, on a cluster of two executors in processes of their own. All rows are simulated."""
+
+import json
+import os
+import sys
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from pyspark.sql import SparkSession
+
+import evalspec
+from evalspec.data import arrays, ids
+from evalspec.data.rounding import round_down
+from evalspec.data.spark import marks, sql
+from tests.data.kit import refused
+from tests.kit import cli, criteria, judge, probe, write_specs
+
+pytestmark = pytest.mark.xdist_group("spark")
+
+MASTER = "local-cluster[2,1,1024]"
+RECALL = [{"metric": "recall", "min": 0.5}]
+WITH_ID = {"label": "label", "score": "score", "id": "id"}
+LIMIT = "spark.evalspec.maxRows"
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    quick_start = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    settings = {
+        "spark.ui.enabled": False,
+        "spark.ui.showConsoleProgress": False,
+        "spark.log.level": "OFF",
+        "spark.sql.shuffle.partitions": 2,
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        "spark.driver.extraJavaOptions": quick_start,
+        "spark.executor.extraJavaOptions": quick_start,
+        "spark.pyspark.python": "/no/python/on/the/executors",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_DRIVER_PYTHON", sys.executable)
+        session = SparkSession.builder.master(MASTER).config(map=settings).getOrCreate()
+        yield session
+        session.stop()
+
+
+@pytest.fixture
+def on(spark):
+    def frame(rows, partitions=2):
+        table = pa.Table.from_pandas(rows, preserve_index=False) if isinstance(rows, pd.DataFrame) else pa.table(rows)
+        return spark.createDataFrame(table).repartition(partitions)
+
+    return frame
+
+
+@pytest.fixture
+def same(tmp_path, on):
+    """Asserts that both engines give one result, and returns it."""
+
+    def check(teams, rows, joined=None, **config):
+        local = judge(tmp_path, teams, rows, joined, **config)
+        counted = judge(tmp_path, teams, on(rows), {role: on(each) for role, each in (joined or {}).items()}, **config)
+        assert_alike(figures(counted), figures(local))
+        return counted
+
+    return check
+
+
+@contextmanager
+def configured(spark, key, value):
+    spark.conf.set(key, value)
+    try:
+        yield
+    finally:
+        spark.conf.unset(key)
+
+
+def figures(result):
+    data = {key: result["data"][key] for key in ("rows", "dropped", "test_set")}
+    notes = [note for note in result["notes"] if "Spark" not in note["text"]]
+    return {key: result[key] for key in ("verdict", "teams", "negotiation", "pictures")} | {
+        "data": data,
+        "notes": notes,
+    }
+
+
+def assert_alike(found, expected, path=""):
+    if isinstance(expected, dict | list):
+        assert len(found) == len(expected), path
+        for key in expected if isinstance(expected, dict) else range(len(expected)):
+            assert_alike(found[key], expected[key], f"{path}/{key}")
+    else:
+        assert found == (pytest.approx(expected, rel=1e-9, abs=1e-9) if isinstance(expected, float) else expected), path
+
+
+def payments(size=3000, seed=0):
+    rng = np.random.default_rng(seed)
+    label = (rng.random(size) < 0.25).astype(int)
+    return pd.DataFrame(
+        {
+            "id": rng.permutation(size),
+            "label": label,
+            "score": 1 / (1 + np.exp(1 - 2 * label - rng.normal(size=size))),
+            "old": 1 / (1 + np.exp(1 - 1.5 * label - rng.normal(size=size))),
+            "plant `x`.y": rng.choice(["North", "north ", "South", "NA", None], size),
+            "age": rng.choice([0.1, 0.3, 0.5, 0.7, 0.9, np.nan], size).astype(np.float32),
+            "when": pd.Timestamp("2026-01-01") + pd.to_timedelta(rng.integers(0, 80 * 86400, size), "s"),
+            "amount": rng.lognormal(3, 1, size).round(2),
+            "weight": rng.uniform(0.2, 3, size),
+            "n": rng.integers(0, 4, size),
+            "kind": rng.choice(["card", "wire"], size),
+        }
+    )
+
+
+PLANT = "plant `x`.y"
+TEAMS = {
+    "risk": {
+        "costs": {
+            "false_negative": {"column": "amount", "times": 0.85, "plus": 2},
+            "false_positive": {"column": "kind", "values": {"card": 3, "wire": 9}},
+        },
+        "criteria": [
+            {"metric": "recall", "min": 0.9, "confidence": 0.95},
+            {"id": "by-amount", "metric": "recall", "min": 0.5, "weight_by": "amount"},
+            {"metric": "cost", "max": 6},
+            {"id": "large", "metric": "precision", "min": 0.3, "where": {"amount": {"min": 40}, "age": {"max": 0.7}}},
+        ],
+    },
+    "sales": [
+        {"metric": "false_positive_rate", "max": 0.15, "for_each": PLANT},
+        {"metric": "roc_auc", "min": 0.8, "for_each": "band"},
+        {"metric": "flag_rate", "max": 0.2, "between": "month"},
+        {"metric": "log_loss", "max": 0.7},
+        {"metric": "accuracy", "versus": "baseline", "better_by": 0, "confidence": 0.9},
+        {"metric": "rows", "min": 100},
+    ],
+}
+CONFIG = {
+    "groups": {"band": {"column": "age", "edges": [0.3, 0.7]}, "month": {"column": "when", "period": "month"}},
+    "baseline": {"score": "old", "cutoff": 0.4},
+}
+
+
+def test_the_executors_are_other_processes(spark):
+    spark.range(2).count()
+    assert spark.sparkContext.master == MASTER
+    assert not spark.sparkContext._jsc.sc().isLocal()
+
+
+@pytest.mark.parametrize(("digits", "precision"), [({"score_digits": 1}, np.float32), ({}, np.float64)])
+def test_binary_with_groups_weights_counts_costs_and_a_baseline(same, digits, precision):
+    rows = payments()
+    rows["score"] = (rows["score"] if digits else rows["score"].round(1)).astype(precision)
+    result = same(TEAMS, rows, columns=WITH_ID | {"weight": "weight", "count": "n"}, **CONFIG, **digits)
+    assert result["data"]["rows"] == rows["n"].sum()
+    assert result["negotiation"]["conflicts"]
+
+
+@pytest.mark.parametrize("digits", [{"score_digits": 2}, {}])
+def test_bounds_that_look_at_the_largest_amounts_when_many_rows_merge(same, digits):
+    rows = payments().assign(guess=lambda each: each["score"] > 0.5)
+    team = {
+        "costs": {"false_negative": {"column": "amount"}},
+        "criteria": [probe("cost"), probe("recall", for_each="band")],
+    }
+    same({"t": team}, rows, columns={"prediction": "guess", "weight": "weight"}, groups=CONFIG["groups"], **digits)
+
+
+def test_labels_and_a_baseline_are_joined_by_id_and_incomplete_rows_dropped(same):
+    rows = payments(1000)
+    rows.loc[:4, "score"] = np.nan
+    labels = rows[["id", "label", "kind"]][10:].assign(id=lambda each: " " + each["id"].astype(str))
+    baseline = rows[["id", "old"]].rename(columns={"old": "score"})[:-7].astype({"id": float})
+    asked = [probe("roc_auc", versus="baseline"), probe("recall", for_each="kind")]
+    joined = {"labels": labels, "baseline": baseline}
+    result = same(asked, rows[["id", "score"]], joined, columns=WITH_ID, missing="drop", score_digits=2)
+    assert result["data"]["dropped"] == 17
+
+
+def test_multiclass(same):
+    rng = np.random.default_rng(1)
+    scores = rng.dirichlet([1, 1, 1], 600)
+    label = np.array(["a", "B", "c"])[(scores + rng.random((600, 3))).argmax(1)]
+    rows = pd.DataFrame(
+        {"label": label, "id": [f"ticket-{i}" for i in range(600)]} | dict(zip("abc", scores.T, strict=True))
+    )
+    asked = [{"metric": "f1", "min": 0.4}, {"metric": "recall", "with": {"class": "b"}, "min": 0.8}, probe("roc_auc")]
+    same(asked, rows, task="multiclass", columns={"scores": {c: c for c in "abc"}, "id": "id"}, score_digits=1)
+    rows["guess"] = np.array(["A", "b", "c"])[scores.argmax(1)]
+    same(asked[:2], rows, task="multiclass", columns={"prediction": "guess", "cluster": "id"})
+
+
+def test_regression_reduces_to_its_distinct_pairs(same):
+    rows = payments(1000).assign(
+        label=lambda each: each["n"] + 1, guess=lambda each: (each["n"] + each["old"]).round(1)
+    )
+    asked = [{"metric": "mae", "max": 0.4}, probe("r2"), probe("median_absolute_error"), probe("cost", for_each="kind")]
+    team = {"costs": {"over": 1, "under": {"column": "amount"}}, "criteria": asked}
+    same({"t": team}, rows, task="regression", columns={"prediction": "guess", "weight": "weight", "id": "id"})
+
+
+def test_a_ranking_is_brought_whole_within_the_limit_and_says_so(same, spark, on, tmp_path):
+    rows = payments(400).assign(query=lambda each: each["id"] // 10, item=lambda each: each["id"] % 10)
+    config = {"task": "ranking", "columns": {"query": "query", "item": "item", "score": "score"}}
+    result = same([probe("ndcg@5")], rows.drop(columns="label"), {"labels": rows[["query", "item", "label"]]}, **config)
+    assert any("sent the driver all 400 rows" in note["text"] for note in result["notes"])
+    with configured(spark, LIMIT, 399), refused("ranking", "400", "limit of 399"):
+        judge(tmp_path, [probe("ndcg@5")], on(rows), **config)
+
+
+@pytest.mark.parametrize("digits", [1, 4, 15])
+def test_rounding_is_the_local_one_to_the_bit(on, digits):
+    rng = np.random.default_rng(digits)
+    edges = [0.0, -0.0, 0.29, 0.7, 1, 1e-5, 1e22, 1e23, 1e-45, 5e-324, 3e38, 1.7e308, np.nan]
+    values = np.concatenate([edges, rng.random(500).round(digits), rng.random(500), 10 ** rng.uniform(-320, 308, 500)])
+    values = np.concatenate([values, np.nextafter(values, 0), -values])
+    columns = {"wide": values, "narrow": np.clip(values, -3.4e38, 3.4e38).astype(np.float32)}
+    frame = on(pd.DataFrame(columns | {"at": range(len(values))}))
+    found = sql.rounded_down(frame, {"wide": "double", "narrow": "float"}, digits).toArrow().sort_by("at")
+    for name, column in columns.items():
+        np.testing.assert_array_equal(found[name].to_numpy(), round_down(column, digits), strict=True)
+
+
+@pytest.mark.parametrize("ansi", [True, False])
+def test_ids_are_hashed_as_they_are_locally(spark, on, ansi):
+    texts = [
+        "7",
+        "007",
+        "",
+        "-3",
+        "é",
+        "日本語のID",
+        "1" * 18,
+        "1" * 19,
+        *("abcdefghijklmnopqrstuvwxyz"[:n] for n in range(1, 26)),
+    ]
+    numbers = np.resize([0, 7, -1, 10**18 - 1, 10**18, 2**63 - 1, -(2**63)], len(texts))
+    with configured(spark, "spark.sql.ansi.enabled", ansi):
+        frame = on({"text": texts, "number": numbers, "at": range(len(texts))})
+        found = marks.with_marks(frame, {"text": "string", "number": "bigint"}).toArrow().sort_by("at")
+    expected = ids.hash_ids([arrays.from_texts(texts), arrays.from_numpy(numbers)])
+    assert found["mark"].to_numpy().view(np.uint64).tolist() == expected.tolist()
+
+
+def test_the_hash_follows_the_cells_and_not_their_order_or_partitions(tmp_path, on):
+    rows = payments(300)
+
+    def result(frame):
+        return judge(tmp_path, RECALL, frame, columns=WITH_ID | {"weight": "weight"}, score_digits=2)
+
+    first = result(on(rows, 1))
+    assert result(on(rows[::-1].assign(amount=0), 5))["digest"] == first["digest"]
+    rows.loc[0, "score"] = np.nextafter(rows["score"][0], 1)
+    changed = result(on(rows))["data"]
+    assert changed["sha256"] != first["data"]["sha256"]
+    assert changed["test_set"] == first["data"]["test_set"]
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "words"),
+    [
+        ("score", ["0.1", "high", "NA"], ["`high` in `score` is not a number", "at the id `b`"]),
+        ("score", ["0.1", "87%", "0.3"], ["`87%` in `score` is not a plain number"]),
+        ("score", [0.1, np.inf, 0.3], ["`inf` in `score` is infinite"]),
+        ("score", [0.1, 1.0001, 0.3], ["`1.0001` in `score` is not between 0 and 1"]),
+        ("score", [0.1, np.nan, 0.3], ["the score is missing", "`score`"]),
+        ("weight", [9.0, -2.0, 9.0], ["`-2` in `weight` is negative"]),
+        ("weight", [9.0, None, 9.0], ["the weight is missing", "`weight`"]),
+        ("n", [1.0, 1.5, 1.0], ["`1.5` in `n` is not a whole number"]),
+        ("label", ["0", "1", "maybe"], ["`maybe` in `label` is a third label"]),
+    ],
+)
+def test_a_bad_cell_is_quoted(tmp_path, on, column, cells, words):
+    rows = {"id": list("abc"), "label": list("011"), "score": [0.1, 0.2, 0.3], "weight": [1.0] * 3, "n": [1.0] * 3}
+    columns = WITH_ID | {"weight": "weight", "count": "n"}
+    with refused("the predictions frame", *words):
+        judge(tmp_path, [probe("brier")], on(rows | {column: cells}), columns=columns, score_digits=2)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "words"),
+    [
+        ([1, 2, 2], ["the id `2` is repeated", "the labels frame"]),
+        ([1, 2, None], ["the id is missing", "the labels frame"]),
+        ([1, 2, 4], ["the id `3` is not in the labels frame", "missing: drop"]),
+        ([7, 8, 9], ["no id in common"]),
+    ],
+)
+def test_ids_that_do_not_pair_up(tmp_path, on, theirs, words):
+    labels = on({"id": theirs, "label": [0, 1, 1]})
+    with refused(*words):
+        judge(
+            tmp_path,
+            RECALL,
+            on({"id": [1, 2, 3], "score": [0.1] * 3}),
+            {"labels": labels},
+            columns=WITH_ID,
+            score_digits=2,
+        )
+
+
+def test_rows_that_do_not_reduce_stay_on_the_cluster(tmp_path, spark, on):
+    frame = on(payments())
+    with configured(spark, LIMIT, 100):
+        with refused("limit of 100", "`score` has about", "set `score_digits: 4`"):
+            judge(tmp_path, RECALL, frame)
+        with refused("limit of 100", "lower `score_digits` from 3"):
+            judge(tmp_path, RECALL, frame, score_digits=3)
+        assert judge(tmp_path, RECALL, frame, score_digits=1)["data"]["rows"] == 3000
+
+
+def test_what_spark_does_not_cover_is_refused_by_name(tmp_path, on):
+    frame = on(payments(10))
+    with refused("`t/drift`", "`drift`", "`--reference`", "Spark"):
+        judge(tmp_path, [probe("drift", params={"column": "age"})], frame, {"reference": frame})
+    with refused("`--validation`"):
+        judge(tmp_path, RECALL, frame, {"validation": frame})
+    with refused("`--mistakes`"):
+        judge(tmp_path, RECALL, frame, {"mistakes": tmp_path / "wrong.csv"})
+    with refused("the labels must be too"):
+        judge(tmp_path, RECALL, frame, {"labels": payments(10)}, columns=WITH_ID)
+    with refused("give the predictions as a Spark frame too"):
+        judge(tmp_path, RECALL, payments(10), {"labels": frame}, columns=WITH_ID)
+    with refused("no column `score`"):
+        judge(tmp_path, RECALL, frame.drop("score"))
+    with refused("no rows"):
+        judge(tmp_path, RECALL, frame.where("false"), score_digits=2)
+
+
+@pytest.mark.parametrize("name", ["rows [1].parquet", "rows.csv"])
+def test_the_command_on_a_file_that_the_driver_has_gives_the_local_digest(tmp_path, spark, name):
+    rows, path = payments(500), tmp_path / name
+    rows.to_csv(path, index=False) if name.endswith("csv") else rows.to_parquet(path, coerce_timestamps="us")
+    specs = write_specs(tmp_path / "specs", TEAMS, columns=WITH_ID, score_digits=2, **CONFIG)
+    ran = cli("check", "--spark", MASTER, specs, path, "--json", "-")
+    local = evalspec.check(specs, path)
+    assert ran.code == 1, ran.err
+    assert_alike(figures(json.loads(ran.out)), figures(local.to_dict()))
+    assert json.loads(ran.out)["digest"] == local.digest
+
+
+def test_the_command_on_a_table(tmp_path, on):
+    rows = payments(200)
+    on(rows).createOrReplaceTempView("scored")
+    specs = write_specs(tmp_path / "specs", RECALL, score_digits=2)
+    result = json.loads(cli("check", "--spark", MASTER, specs, "scored", "--json", "-").out)
+    assert criteria(result)["recall"]["value"] == pytest.approx((rows["score"][rows["label"] == 1] >= 0.5).mean())
+    for absent in ("no_such_table", os.fspath(tmp_path / "none.parquet")):
+        ran = cli("check", "--spark", MASTER, specs, absent)
+        assert (ran.code, "Spark failed" in ran.err, absent in ran.err) == (2, True, True)
