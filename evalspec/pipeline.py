@@ -65,6 +65,8 @@ def evaluate(
     else:
         negotiation = confirm(negotiate(_reopened(specs, cases, bench_of(inputs.validation)), setting), cases)
     costs = {team.team: team.costs for team in specs.teams if team.costs is not None}
+    with placed(Place(str(specs.folder))):
+        pictures = tuple(task.pictures(bench.whole, bench.setting, costs))
     warnings = [Note(source="predictions", text=text, warning=True) for text in task.warnings(bench.whole)]
     document = Document(
         format=1,
@@ -84,7 +86,7 @@ def evaluate(
         teams=teams,
         negotiation=negotiation,
         specs=StoredSpecs(config=specs.config, teams=specs.teams),
-        pictures=tuple(task.pictures(bench.whole, bench.setting, costs)),
+        pictures=pictures,
         notes=(*inputs.notes, *warnings),
         locations=_locations(specs, inputs),
     )

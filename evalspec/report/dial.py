@@ -54,8 +54,9 @@ class Dial:
         if self.negotiation.dial is None:
             return ""
         if not sweep.ordered:
-            met = band.statuses.count("m")
-            return f"met by {met or 'none'} of a sample of {len(sweep.stops)} {self.noun}s"
+            if not band.run_count:
+                return self.none("meets it")
+            return f"met at {'any' if set(band.statuses) == {'m'} else 'some'} of the {self.noun}s tried"
         if not band.runs:
             return self.none("meets it")
         if all(open_ends(band.runs[0], sweep)):
@@ -89,15 +90,17 @@ def widest(runs: Sequence[Run]) -> Run:
 def open_ends(run: Run, sweep: Sweep) -> tuple[bool, bool]:
     """Whether the run reaches the dial's lowest setting, and its highest. Beyond those nothing changes."""
     lowest, highest = sweep.stops[0], sweep.stops[-1]
-    return isinstance(lowest, int | float) and run.start <= lowest, isinstance(
-        highest, int | float
-    ) and run.end >= highest
+    below = isinstance(lowest, int | float) and run.start <= lowest
+    return below, isinstance(highest, int | float) and run.end >= highest
 
 
 def _extent(run: Run, sweep: Sweep, exhaustive: bool) -> str:
     """Where only some settings were tried, nothing is promised beyond them."""
     start, end = in_full(run.start), in_full(run.end)
-    below, above = open_ends(run, sweep) if exhaustive else (False, False)
+    below, above = open_ends(run, sweep)
+    if not exhaustive and below != above and run.start != run.end:
+        return f"from {start} (the lowest tried) to {end}" if below else f"from {start} to {end} (the highest tried)"
+    below, above = below and exhaustive, above and exhaustive
     if below and run.end != run.start:
         return f"of {end} or less"
     if above:

@@ -139,8 +139,8 @@ def _remarks(wording: Wording, document: Document) -> Iterator[str]:
     if result.rows_needed:
         more = result.rows_needed - document.data.units
         yield (
-            f"If the model keeps doing this well, about {result.rows_needed:,} test {document.data.unit_name} would settle it"
-            + (f": {more:,} more than there are now." if more > 0 else ".")
+            f"If the model keeps doing this well, about {result.rows_needed:,} test {document.data.unit_name} "
+            "would settle it" + (f": {more:,} more than there are now." if more > 0 else ".")
         )
 
 

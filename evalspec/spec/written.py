@@ -22,6 +22,7 @@ from evalspec.spec.values import (
     Sentence,
     Share,
     Table,
+    TableOrEmpty,
     Truth,
     Within,
     as_list,
@@ -110,7 +111,7 @@ class Config(Form):
     cutoff: Number = key("Binary: an item is flagged when its score is this or more.", 0.5)
     offset: Number = key("Regression: added to each prediction.", 0.0)
     depth: Count = key("Ranking: how many results are shown.", 10)
-    class_weights: Table[Annotated[Number, Within(0)]] | None = key(
+    class_weights: TableOrEmpty[Annotated[Number, Within(0)]] | None = key(
         "Multiclass: the class with the largest score × weight is predicted. A class left out weighs 1."
     )
     prevalence: Annotated[Share, Within(0, 1, is_share=True)] | None = key(
