@@ -40,8 +40,11 @@ def _range(metric: MetricFacts) -> str:
     return span + {True: "; higher is better", False: "; lower is better", None: ""}[metric.higher_is_better]
 
 
-def _parameter(parameter: ParameterFacts) -> str:
+def _parameter(parameter: ParameterFacts, metric: MetricFacts) -> str:
     usage = "optional" if parameter.optional else "required"
+    if parameter.name in metric.one_of:
+        others = " or ".join(f"`{name}`" for name in metric.one_of if name != parameter.name)
+        usage = f"this or {others} is required" if metric.needs_one else f"optional, in place of {others}"
     if parameter.default is not None:
         usage = f"default {parameter.default}"
     choices = f"{', '.join(parameter.choices)}; " if parameter.choices else ""
@@ -52,7 +55,7 @@ def facts_of(metric: MetricFacts) -> dict[str, str]:
     needs = metric.needs - {"score"} if "probability" in metric.needs else metric.needs
     facts = {
         "range": _range(metric),
-        "with": " ".join(map(_parameter, metric.parameters)),
+        "with": " ".join(_parameter(parameter, metric) for parameter in metric.parameters),
         "needs": ", ".join(text for need, text in _NEEDS.items() if need in needs),
         "undefined if": plainly(metric.undefined),
         "also called": ", ".join(f"`{alias}`" for alias in metric.aliases),
