@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Literal
 
 from evalspec.report.charts.bands import bands
+from evalspec.report.charts.moving import moving
 from evalspec.report.charts.pictures import figure
 from evalspec.report.charts.plane import plane_chart
 from evalspec.report.evidence import chapters
 from evalspec.report.ledger import ledger
+from evalspec.report.meeting import meeting
 from evalspec.report.signatures import blocks, spoken_time
 from evalspec.report.story import tell
 from evalspec.report.templating import render
@@ -39,6 +41,7 @@ def render_inline(document: Document) -> str:
 def render_page(document: Document, signoffs: Sequence[SignOff], templates: Path | None, paper: Paper | None) -> str:
     """The page for a screen, or for `paper`, where nothing can be unfolded."""
     story = tell(document)
+    plane = plane_chart(story)
     context = {
         "document": document,
         "config": document.specs.config,
@@ -49,10 +52,12 @@ def render_page(document: Document, signoffs: Sequence[SignOff], templates: Path
         "no_room": NO_ROOM,
         "ledger": ledger(document, story),
         "bands": bands(story),
-        "plane": plane_chart(story),
+        "plane": plane,
         "figures": [drawn for picture in document.pictures if (drawn := figure(picture))],
         "chapters": chapters(document, story, *(_GROUPS_ON_PAPER if paper else _GROUPS_ON_SCREEN)),
         "trust": trust(document, story),
         "blocks": blocks(document, signoffs),
     }
+    if paper is None:
+        context |= {"meeting": meeting(document, story), "moving": moving(document, story, plane)}
     return render("report.html", context, None if templates is None else Path(templates))

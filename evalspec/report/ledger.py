@@ -7,7 +7,6 @@ from evalspec.report.dial import stop_of
 from evalspec.report.numbers import in_full
 from evalspec.report.stakes import Stake
 from evalspec.report.story import Story
-from evalspec.report.wording import capital
 from evalspec.result import Document
 
 _MOST_COLUMNS = 4
@@ -45,7 +44,7 @@ def ledger(document: Document, story: Story) -> Ledger:
         Option("As it is now", "" if negotiation.current is None else in_full(negotiation.current), sweep.current)
     ]
     options += [
-        Option(capital(way.title), in_full(way.setting), way.stop, number=way.number)
+        Option(way.title, in_full(way.setting), way.stop, number=way.number)
         for way in story.ways
         if way.setting is not None and way.stop is not None
     ]

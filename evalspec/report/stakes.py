@@ -25,6 +25,14 @@ class Stake:
         amount = self.amounts[stop]
         return "no value" if amount is None else self._digits(amount)
 
+    def everywhere(self) -> list[str]:
+        return [self.at(stop) for stop in range(len(self.amounts))]
+
+    def against_now(self) -> list[str]:
+        """For each stop: "4,200 more than now"."""
+        stops = range(len(self.amounts))
+        return [f"{self.short_change(stop)} than now" if self.change(stop) else "as now" for stop in stops]
+
     def change(self, stop: int) -> float:
         amount, now = self.amounts[stop], self.amounts[self.current]
         return 0 if amount is None or now is None else amount - now

@@ -2,13 +2,15 @@
 
 import base64
 import functools
+import json
 import re
 import traceback
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
+from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from evalspec.errors import InputError, Place
@@ -57,9 +59,18 @@ def _environment(templates: Path | None) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(capital=capital, sentence=sentence, listed=listed, counted=counted)
-    environment.filters.update(in_full=in_full, foremost=foremost, direction=_direction)
+    environment.filters.update(in_full=in_full, foremost=foremost, direction=_direction, json=_json, by_stop=_by_stop)
     environment.globals.update(STATUSES=STATUSES)
     return environment
+
+
+def _json(value: object) -> Markup:
+    """Safe in a script element, and in an attribute between single quotes."""
+    return htmlsafe_json_dumps(value, json.dumps, separators=(",", ":"), allow_nan=False)
+
+
+def _by_stop(texts: Sequence[str]) -> Markup:
+    return _json([_finished(text) for text in texts])
 
 
 def _direction(text: str) -> str:

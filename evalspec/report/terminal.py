@@ -111,7 +111,7 @@ class _Summary:
             if way.warning:
                 yield from self._wrapped(indent, way.warning, "yellow")
             for effect in filter(None, (stakes.effect(kind, way.stop) for kind in kinds)):
-                yield from self._wrapped(indent, effect, "dim")
+                yield from self._wrapped(indent, f"Compared with now, {effect}.", "dim")
             if way.confirmation:
                 yield from self._wrapped(indent, way.confirmation, "green" if way.confirmed else "red")
         if any(term.by_luck for way in self.story.ways for term in way.terms):

@@ -14,7 +14,7 @@ APPROVAL = SignOff("qa", "a@example.com", "approved", "2026-03-01T09:30:00Z", "F
 
 
 def text_of(page):
-    return " ".join(html.unescape(re.sub(r"(?s)<style>.*?</style>|<[^>]+>", " ", page)).split())
+    return " ".join(html.unescape(re.sub(r"(?s)<style>.*?</style>|<script.*?</script>|<[^>]+>", " ", page)).split())
 
 
 @pytest.mark.parametrize("name", SCENES)

@@ -26,7 +26,7 @@ def test_the_pdf_is_an_archive_whose_first_page_stands_alone(pango):
     pages = ["".join(page.extract_text().split()) for page in reader.pages]
     assert all(document.digest in page for page in pages)
     assert all(
-        part in pages[0] for part in ("cannotbothbesatisfied", "Productgivesway", "bettermodel", "flattersitself")
+        part in pages[0] for part in ("cannotbothbesatisfied", "productgivesway", "bettermodel", "flattersitself")
     )
     assert dict(reader.attachments) == {"result.json": [document.to_json().encode()], "a.json": [b"{}"]}
     assert (reader.xmp_metadata.pdfaid_part, reader.xmp_metadata.pdfaid_conformance) == ("3", "B")

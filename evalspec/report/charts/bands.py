@@ -15,7 +15,7 @@ from evalspec.report.wording import Wording, in_turn
 _MOST_ROWS = 24
 _MOST_COLUMNS_APART = 120
 _THINNEST = 0.5
-_PIN_WIDTHS = {"now": 12, "way": 7}
+_PIN_WIDTHS = {"now": 9, "way": 6}
 _LOG_FROM_RATIO = 200
 
 Span = tuple[float, float]
@@ -90,7 +90,7 @@ def bands(story: Story) -> Bands:
         Row(story.words[band.criterion], story.dial.needs(band), span, band.takes_part, "w" in band.statuses)
         for band, span in zip(chosen, spans, strict=True)
     )
-    pins = _pins([("now", sweep.current), *((str(way.number), way.stop) for way in story.ways)], places)
+    pins = pins_of(story, places)
     return Bands(rows, left_out, together, _together(story, together), pins, tuple(ticks), scale, tuple(places), zoomed)
 
 
@@ -148,9 +148,13 @@ def _spans(runs: Iterable[Run], met: list[int], stops: list[float], scale: Scale
     return _merged((scale(start), scale(end)) for start, end in seen)
 
 
+def like_beside_like(sweep: Sweep, chosen: Sequence[Band]) -> list[int]:
+    """Settings with no order of their own are sorted by what they meet."""
+    return sorted(range(len(sweep.stops)), key=lambda stop: [band.statuses[stop] != "m" for band in chosen])
+
+
 def _columns(sweep: Sweep, chosen: Sequence[Band]) -> list[float]:
-    """Settings with no order of their own are sorted by what they meet, so that like stands beside like."""
-    order = sorted(range(len(sweep.stops)), key=lambda stop: [band.statuses[stop] != "m" for band in chosen])
+    order = like_beside_like(sweep, chosen)
     rank = {stop: place for place, stop in enumerate(order)}
     return [round((rank[stop] + 0.5) * 100 / len(order), 2) for stop in range(len(order))]
 
@@ -172,7 +176,8 @@ def _merged(ends: Iterable[Span]) -> tuple[Span, ...]:
     )
 
 
-def _pins(stops: Iterable[tuple[str, int | None]], places: Sequence[float]) -> tuple[Pin, ...]:
+def pins_of(story: Story, places: Sequence[float]) -> tuple[Pin, ...]:
+    stops = [("now", story.dial.negotiation.sweep.current), *((str(way.number), way.stop) for way in story.ways)]
     pins: list[Pin] = []
     for label, stop in stops:
         if stop is not None:

@@ -87,7 +87,7 @@ def figure(picture: Picture) -> Figure | None:
     return None
 
 
-def _cell(items: float, total: float) -> Cell:
+def cell_of(items: float, total: float) -> Cell:
     share = items / total if total else 0
     count = numbers.exact(items) if items % 1 == 0 else numbers.beside(items)
     return Cell(count, numbers.percent(share) if total else "", math.ceil(_SHADES * math.sqrt(share)))
@@ -103,7 +103,7 @@ def _totals(matrix: Matrix) -> defaultdict[int, float]:
 def _grid(matrix: Matrix) -> Grid:
     totals, counts = _totals(matrix), {(row, column): items for row, column, items in matrix.cells}
     places = [(row, column) for row in range(len(matrix.labels)) for column in range(len(matrix.predicted))]
-    cells = {place: _cell(counts.get(place, 0), totals[place[0]]) for place in places}
+    cells = {place: cell_of(counts.get(place, 0), totals[place[0]]) for place in places}
     note = "Percentages are shares of their row." + " The figures are weighted, not plain counts." * matrix.weighted
     return Grid(matrix.labels, matrix.predicted, cells, note=note)
 
@@ -129,9 +129,9 @@ def _heat_map(matrix: Matrix) -> Grid:
     for row, column, items in matrix.cells:
         counts[place.get(row, len(kept)), place.get(column, len(kept))] += items
         row_totals[place.get(row, len(kept))] += items
-    cells = {at: _cell(items, row_totals[at[0]]) for at, items in counts.items() if at != (len(kept), len(kept))}
+    cells = {at: cell_of(items, row_totals[at[0]]) for at, items in counts.items() if at != (len(kept), len(kept))}
     mix_ups = tuple(
-        (matrix.labels[row], matrix.labels[column], _cell(items, totals[row]))
+        (matrix.labels[row], matrix.labels[column], cell_of(items, totals[row]))
         for row, column, items in wrong[:_MOST_MIX_UPS]
     )
     note += " The figures are weighted, not plain counts." * matrix.weighted

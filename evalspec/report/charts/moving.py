@@ -1,0 +1,69 @@
+"""The what-if panel's pictures, as what each of their moving parts looks like at every stop."""
+
+from dataclasses import dataclass
+
+from evalspec.metrics.pictures import Axis, Matrix, Point
+from evalspec.report import stakes
+from evalspec.report.charts.pictures import Cell, cell_of
+from evalspec.report.charts.plane import PlaneChart
+from evalspec.report.charts.scales import Frame, around, frame
+from evalspec.report.stakes import Stake
+from evalspec.report.story import Story
+from evalspec.result import Document
+
+_SIZE = (440, 260)
+
+
+@dataclass(frozen=True)
+class Path:
+    """One kind of mistake against the other, for a task that has no plane."""
+
+    frame: Frame
+    points: str
+
+
+@dataclass(frozen=True)
+class Moving:
+    """`dots` are the model's places on the plane or the `path`, and None off the drawing.
+
+    `cells` are those of `matrix`. `bars` has each mistake with its lengths in percent.
+    """
+
+    path: Path | None
+    dots: tuple[Point | None, ...]
+    matrix: Matrix | None
+    cells: dict[tuple[int, int], tuple[Cell, ...]]
+    bars: tuple[tuple[Stake, tuple[float, ...]], ...]
+
+
+def moving(document: Document, story: Story, plane: PlaneChart | None) -> Moving:
+    sweep, mistakes = document.negotiation.sweep, stakes.mistakes(document)
+    path: Path | None = None
+    dots: list[Point | None] = []
+    if plane and sweep.plane:
+        x, y = plane.frame.x, plane.frame.y
+        dots = [plane.frame(point) if x.holds(point[0]) and y.holds(point[1]) else None for point in sweep.plane.curve]
+    elif sweep.ordered and len(sweep.stops) > 1 and len(mistakes) == 2:
+        points = [(x or 0, y or 0) for x, y in zip(mistakes[0].amounts, mistakes[1].amounts, strict=True)]
+        across, upward = (Axis(label=f"{stake.says} {stake.over}") for stake in mistakes)
+        ranges = [around([0, *amounts], 0.04, (0, float("inf"))) for amounts in zip(*points, strict=True)]
+        drawing = frame((across, upward), ranges[0], ranges[1], _SIZE)
+        path, dots = Path(drawing, drawing.points(points)), list(map(drawing, points))
+    counts = {tally.cell: tally.rows for tally in sweep.tallies if tally.cell}
+    matrix = next((picture for picture in document.pictures if isinstance(picture, Matrix) and counts), None)
+    cells = {
+        place: tuple(
+            cell_of(items, sum(others[stop] for (row, _), others in counts.items() if row == place[0]))
+            for stop, items in enumerate(rows)
+        )
+        for place, rows in counts.items()
+    }
+    marked = [sweep.current, *(way.stop for way in story.ways if way.stop is not None)]
+    return Moving(path, tuple(dots), matrix, cells, tuple((stake, _lengths(stake, marked)) for stake in mistakes))
+
+
+def _lengths(stake: Stake, marked: list[int]) -> tuple[float, ...]:
+    """A bar has room for the marked stops and half as much again: the dial's far ends would dwarf them."""
+    amounts = [amount or 0 for amount in stake.amounts]
+    full = 1.5 * max(amounts[stop] for stop in marked) or max(amounts) or 1
+    return tuple(round(min(100, 100 * amount / full), 1) for amount in amounts)

@@ -1,0 +1,212 @@
+// The panel itself. Users' text reaches the page only through `textContent`.
+const panel = document.getElementById("meeting");
+const one = (selector, within = panel) => within.querySelector(selector);
+const all = (selector, within = panel) => [...within.querySelectorAll(selector)];
+const dial = one("#dial");
+const SAYS = {
+  met: ["✓", "Would be met"], failed: ["✕", "Would not be met"], waived: ["!", "Would be waived"],
+  inconclusive: ["?", "Would be undecided"], unproven: ["✕", "Would not pass"],
+};
+const TEAM_SAYS = {
+  accepted: ["✓", "would accept"], rejected: ["✕", "would reject"],
+  inconclusive: ["?", "would be undecided"], unproven: ["✕", "would not accept"],
+};
+const MOST_NAMED = 3;
+let stop = data.current;
+let agreed = [];
+
+const seats = all(".seat");
+const names = seats.map((seat) => one("[data-name]", seat).textContent);
+const followers = all("[data-texts], [data-styles]").map((node) => ({
+  node, entries: JSON.parse(node.dataset.texts ?? node.dataset.styles),
+}));
+all(".ask").forEach((row, index) => {
+  criteria[index].row = row;
+  all("[data-lever]", row).forEach((field, place) => {
+    Object.assign(criteria[index].levers[place], { field, input: one("input", field) });
+  });
+});
+const levers = criteria.flatMap((criterion) => criterion.levers);
+
+// Setting the same text again would make a screen reader repeat it.
+function say(node, text) {
+  if (node && node.textContent !== text) node.textContent = text;
+}
+
+function mark(node, key, status, [sign, words]) {
+  node.dataset[key] = status;
+  node.dataset.sign = sign;
+  say(node, words);
+}
+
+function drawRail(holder, test) {
+  const columns = data.order.flatMap((each, column) => (test(each) ? [column] : []));
+  const runs = [];
+  for (const column of columns) {
+    if (runs.at(-1)?.[1] === column) runs.at(-1)[1] += 1;
+    else runs.push([column, column + 1]);
+  }
+  one(".rail path", holder)?.setAttribute("d", runs.map(([from, to]) => `M${from} 0H${to}V12H${from}z`).join(""));
+  return runs;
+}
+
+function showLimits() {
+  for (const criterion of criteria) {
+    take(criterion, criterion.levers.map((lever) => lever.input.value));
+    drawRail(criterion.row, (each) => passes(statusOf(criterion, each)));
+  }
+  for (const lever of levers) {
+    lever.field.classList.toggle("changed", isChanged(lever));
+    lever.input.setAttribute("aria-invalid", Boolean(lever.fault));
+    one("[data-undo]", lever.field).hidden = !isChanged(lever) && !lever.fault;
+    say(one("[data-fault]", lever.field), lever.fault && `${lever.fault}, so ${lever.number} still counts.`);
+  }
+  panel.classList.toggle("changed", levers.some(isChanged));
+  if (dial) {
+    agreed = drawRail(one("[data-together]"), allAccept);
+    const count = agreed.reduce((sum, [from, to]) => sum + to - from, 0);
+    say(one("[data-room]"), `The teams agree at ${count || "none"} of ${one("[data-room]").dataset.tried}.`);
+  }
+  showStop();
+}
+
+function showStop() {
+  for (const { node, entries } of followers) {
+    if (node.dataset.texts) say(node, at(entries, stop));
+    else node.style.cssText = at(entries, stop);
+  }
+  criteria.forEach(showCriterion);
+  const verdicts = data.teams.map((team) => verdictOf(team, stop));
+  seats.forEach((seat, index) => mark(one("[data-verdict]", seat), "verdict", verdicts[index], TEAM_SAYS[verdicts[index]]));
+  const against = names.filter((_, index) => verdicts[index] !== "accepted");
+  const who = against.length > MOST_NAMED ? `${against.length} teams` : new Intl.ListFormat("en-GB").format(against);
+  const outcome = against.length ? ["✕", `${who} would not accept`] : ["✓", "Every team would accept"];
+  mark(one("[data-outcome]"), "outcome", against.length ? "open" : "agreed", outcome);
+  if (dial) {
+    dial.value = data.order.indexOf(stop);
+    dial.setAttribute("aria-valuetext", one("[data-setting]").textContent);
+    panel.style.setProperty("--column", dial.value);
+    one("[data-go]").hidden = !agreed.length || !against.length;
+  }
+  showPresets();
+  showEdits();
+}
+
+function showCriterion(criterion) {
+  const status = statusOf(criterion, stop);
+  mark(one("[data-status]", criterion.row), "status", status, SAYS[status]);
+  const readings = criterion.readings.map((reading) => readingOf(criterion, reading, stop));
+  say(one("[data-readings]", criterion.row), readings.filter(Boolean).join("; "));
+  for (const lever of criterion.levers) {
+    const missed = !passes(status) && !meets(at(criterion.figures[lever.side], stop), lever.side, limitOf(lever));
+    const offer = missed ? at(lever.offers, stop) : "";
+    one("[data-offer]", lever.field).hidden = !offer;
+    say(one("[data-offer]", lever.field), `give way to ${offer}`);
+  }
+}
+
+const wayOf = (key) => data.ways[key] ?? { stop: data.current, changes: [], confirmation: "" };
+
+function numbersOf(way) {
+  return criteria.flatMap(({ name, levers }) =>
+    levers.map((lever) => {
+      const same = (change) => change.name === name && change.side === lever.side && change.inWaiver === lever.inWaiver;
+      return (way.changes.find(same) ?? lever).number;
+    }),
+  );
+}
+
+function showPresets() {
+  const applied = all("[data-preset]").filter((button) => {
+    const way = wayOf(button.dataset.preset);
+    const same = (number, index) => Number(number) === (levers[index].typed ?? Number(levers[index].number));
+    const pressed = way.stop === stop && numbersOf(way).every(same);
+    button.setAttribute("aria-pressed", pressed);
+    return pressed;
+  });
+  say(one("[data-confirmation]"), applied.length ? wayOf(applied[0].dataset.preset).confirmation : "");
+  panel.classList.toggle("tried", applied[0]?.dataset.preset !== "now");
+}
+
+const boxes = ["The model's setting", ...names].map((title) => {
+  const box = one("[data-edit]").content.firstElementChild.cloneNode(true);
+  const button = one("button", box);
+  say(one("bdi", box), title);
+  button.setAttribute("aria-live", "polite");
+  button.onclick = async () => say(button, (await copy(one("pre", box))) ? "Copied" : "Selected: copy it now");
+  return one("[data-edits]").appendChild(box);
+});
+
+function showEdits() {
+  const setting = data.settingEdits[stop];
+  const texts = [setting && `# evalspec.yaml\n${setting}\n`, ...data.teams.map(editsOf)];
+  boxes.forEach((box, index) => {
+    box.hidden = !texts[index];
+    if (one("pre", box).textContent !== texts[index]) say(one("button", box), "Copy");
+    say(one("pre", box), texts[index]);
+  });
+  one("[data-no-edits]").hidden = texts.some(Boolean);
+  one("[data-next]").hidden = !texts.some(Boolean);
+}
+
+function moveTo(column) {
+  stop = data.order[Math.max(0, Math.min(data.order.length - 1, column))];
+  showStop();
+}
+
+function apply(key) {
+  stop = wayOf(key).stop;
+  numbersOf(wayOf(key)).forEach((number, index) => (levers[index].input.value = number));
+  showLimits();
+}
+
+for (const lever of levers) {
+  // The button is about to vanish, so the keyboard's place moves to the field. A finger needs no keyboard.
+  const put = (number, event) => {
+    lever.input.value = number;
+    if (!event.detail) lever.input.focus();
+    showLimits();
+  };
+  lever.input.oninput = showLimits;
+  one("[data-undo]", lever.field).onclick = (event) => put(lever.number, event);
+  one("[data-offer]", lever.field).onclick = (event) => put(at(lever.offers, stop), event);
+}
+for (const button of all("[data-preset]")) button.onclick = () => apply(button.dataset.preset);
+if (dial) {
+  dial.oninput = () => moveTo(Number(dial.value));
+  one("[data-go]").onclick = () => {
+    const [from, to] = agreed.reduce((best, run) => (run[1] - run[0] > best[1] - best[0] ? run : best));
+    dial.focus();
+    moveTo(Math.floor((from + to - 1) / 2));
+  };
+  for (const rail of all(".ask .rail")) {
+    rail.onpointerdown = rail.onpointermove = (event) => {
+      if (event.pointerType === "touch" || !(event.buttons & 1)) return;
+      if (event.type === "pointerdown") rail.setPointerCapture(event.pointerId);
+      const { left, width } = rail.getBoundingClientRect();
+      if (rail.hasPointerCapture(event.pointerId)) moveTo(Math.floor(((event.clientX - left) / width) * data.order.length));
+    };
+  }
+}
+
+for (const node of all("[data-try]", document)) {
+  node.hidden = false;
+  node.onclick = () => {
+    if (node.dataset.try) apply(node.dataset.try);
+    panel.scrollIntoView();
+    panel.focus({ preventScroll: true });
+  };
+}
+
+// In a notebook's frame, a link within the page would load the notebook's own address.
+if (location.protocol === "about:") {
+  for (const link of all('a[href^="#"]', document)) {
+    link.onclick = (event) => {
+      event.preventDefault();
+      document.getElementById(link.getAttribute("href").slice(1))?.scrollIntoView();
+    };
+  }
+}
+
+apply("now");
+panel.hidden = false;
