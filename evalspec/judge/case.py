@@ -189,7 +189,8 @@ class Case:
 
     def _pooled_figure(self) -> Figure:
         if self.criterion.mean_over:
-            return figures.mean([self.figures[part] for part in self.counted])
+            biased = any(part.measure.biased for part in self.counted if part.measure)
+            return figures.mean([self.figures[part] for part in self.counted], biased)
         together = {part: self._figure(part, self.tail / len(self.counted)) for part in self.counted}
         reference = together.pop(self.reference) if self.criterion.reference and self.reference else None
         return figures.gap(list(together.values()), reference, self.criterion.gap == "ratio")
@@ -233,12 +234,15 @@ class Case:
         values, lows, highs = (
             _table([getattr(figure, name) for figure in self.shown], setting) for name in ("value", "low", "high")
         )
-        if self.criterion.confidence is None:
-            lowest = self.nearer_min(np.fmin.reduce(values), np.fmax.reduce(values))[0]
-        else:
-            lowest = self.nearer_min(np.fmin.reduce(lows), np.fmax.reduce(highs))[0]
-        worst = np.fmin if lowest else np.fmax
-        low, high = float(worst.reduce(lows)[0]), float(worst.reduce(highs)[0])
+        lowest = self.nearer_min(np.fmin.reduce(values), np.fmax.reduce(values))[0]
+        picks = (np.fmin, np.fmax) if lowest else (np.fmax, np.fmin)
+        near, far = ((pick.reduce(lows), pick.reduce(highs)) for pick in picks)
+        if self.criterion.confidence is not None:  # With two limits, the group at the other end may be what decides.
+            if self.limits.exclude(*far)[0] and not self.limits.exclude(*near)[0]:
+                near = far
+            elif self.limits.hold(*near)[0] and not self.limits.hold(*far)[0]:
+                near = np.fmin.reduce(lows), np.fmax.reduce(highs)
+        low, high = float(near[0][0]), float(near[1][0])
         return (low, high) if np.isfinite([low, high]).all() else None
 
 

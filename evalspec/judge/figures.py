@@ -55,16 +55,16 @@ def unpaired(ours: Figure, theirs: Figure, relative: bool) -> Figure:
     compare = _relative if relative else _difference
 
     def bound(side: Direction) -> Curve:
-        def function(value: Floats, end: Floats, other: Floats, other_end: Floats) -> Floats:
+        def function(value: Floats, end: Floats, other: Floats, other_end: Floats, *far_end: Floats) -> Floats:
             middle = compare(value, other)
             reach = np.hypot(compare(end, other) - middle, compare(value, other_end) - middle)
-            if relative:  # Nothing can be said of a ratio to what might be zero.
-                reach = np.where(other * other_end > 0, reach, np.nan)
+            if relative:  # Nothing can be said, on either side, of a ratio to what might be zero.
+                reach = np.where(np.sign(other_end) * np.sign(far_end[0]) > 0, reach, np.nan)
             found: Floats = middle + side * reach
             return found
 
-        ends = (ours.high, theirs.low) if side > 0 else (ours.low, theirs.high)
-        return combine(function, ours.value, ends[0], theirs.value, ends[1], monotone=False)
+        end, *other_ends = (ours.high, theirs.low, theirs.high) if side > 0 else (ours.low, theirs.high, theirs.low)
+        return combine(function, ours.value, end, theirs.value, *other_ends[: 1 + relative], monotone=False)
 
     steady = isinstance(theirs.value, Constant) or not relative
     return Figure(combine(compare, ours.value, theirs.value, monotone=steady), bound(-1), bound(1))
@@ -125,17 +125,32 @@ def gap(groups: Sequence[Figure], reference: Figure | None, ratio: bool) -> Figu
         return fold(np.minimum if ratio else np.maximum, [_gap(top, own_bottom, ratio), _gap(own_top, bottom, ratio)])
 
     widest_possible, narrowest = widest("high", "low"), widest("low", "high")
-    low, high = (widest_possible, narrowest) if ratio else (narrowest, widest_possible)
+    if not ratio:
+        return Figure(widest("value", "value"), narrowest, widest_possible)
+    values = [group.value for group in (*groups, reference) if group is not None]
+    extremes = fold(np.maximum, values), fold(np.minimum, values)
+    low, high = (combine(_if_a_ratio, bound, *extremes) for bound in (widest_possible, narrowest))
     return Figure(widest("value", "value"), low, high)
+
+
+def _if_a_ratio(bound: Floats, top: Floats, bottom: Floats) -> Floats:
+    """An undefined ratio has no bounds, which could pass or fail in its place."""
+    return np.where((top > 0) & (bottom >= 0), bound, np.nan)
 
 
 def _reference_ratio(top: Floats, bottom: Floats, reference: Floats) -> Floats:
     return np.where(bottom < 0, np.nan, np.fmin(divide(reference, top), divide(bottom, reference)))
 
 
-def mean(groups: Sequence[Figure]) -> Figure:
-    """The plain mean, with the groups' margins added in squares."""
-    value = combine(lambda total: total / len(groups), fold(np.add, [group.value for group in groups]))
+def mean(groups: Sequence[Figure], biased: bool) -> Figure:
+    """The plain mean, with the groups' margins added in squares; or in full, if their errors share a bias."""
+
+    def average(name: str) -> Curve:
+        return combine(lambda total: total / len(groups), fold(np.add, [getattr(group, name) for group in groups]))
+
+    value = average("value")
+    if biased:
+        return Figure(value, average("low"), average("high"))
 
     def bound(side: Direction) -> Curve:
         ends = [(group.high if side > 0 else group.low, group.value) for group in groups]

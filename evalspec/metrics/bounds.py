@@ -5,7 +5,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from statistics import NormalDist
 from typing import Any, Literal
@@ -49,14 +49,22 @@ def clopper_pearson(successes: Numbers, trials: Numbers, side: Direction, tail: 
 
 @dataclass(frozen=True)
 class Trials:
-    """A value that is an increasing function, `then`, of a share of independent trials."""
+    """A value that is an increasing function, `then`, of a share of independent trials.
+
+    Where weights are uneven, each bound adds `unseen` trials that go against it, for a heavy item that was missed.
+    """
 
     successes: Numbers
     trials: Numbers
     then: Callable[[Floats], Floats] = np.asarray
+    unseen: float = 0.0
 
     def bound(self, side: Direction, tail: float, growth: float = 1.0) -> Floats:
-        return self.then(clopper_pearson(self.successes * growth, self.trials * growth, side, tail))
+        successes, trials = self.successes * growth + self.unseen * (side > 0), self.trials * growth + self.unseen
+        return self.then(clopper_pearson(successes, trials, side, tail))
+
+    def deflated(self, inflation: Numbers) -> "Trials":
+        return replace(self, successes=self.successes / inflation, trials=self.trials / inflation)
 
 
 def margin(variance: Numbers, step: Numbers, tail: float, unseen: Numbers = None) -> Floats:

@@ -51,6 +51,12 @@ class Design:
         return float(np.fmax.reduce(divide(self.square, self.total), initial=self.unit))
 
     @property
+    def excess(self) -> float:
+        """By how many typical items the heaviest outweighs one."""
+        excess = self.heaviest / self.unit - 1
+        return excess if excess > 1e-9 else 0.0
+
+    @property
     def effective(self) -> float:
         """Kish's effective number of items: (Σw)² / Σw²."""
         return self.mass / self.unit

@@ -33,6 +33,7 @@ class Estimate:
     noun: str = "rows"
     floor: float = FLOOR_OF_ITEMS
     exact: bool = False
+    biased: bool = False
     reason: str | None = None
 
 
@@ -67,7 +68,7 @@ def share_of(hits: Mask, design: Design, among: Mask | None = None) -> Estimate:
     size = counted.effective
     if design.weighted and (variance := design.variance(influence())) > 0:
         size = min(size, share * (1 - share) / variance)
-    trials = Trials(share * size, size)
+    trials = Trials(share * size, size, unseen=counted.excess)
     return Estimate(share, None, trials, influence, 1 / counted.effective, counted, exact=design.plain)
 
 
@@ -89,6 +90,7 @@ class RowMeasure(Measure):
         self.moves = typical is not None
         self._typical = np.zeros(()) if typical is None else typical
         self._first = estimate(self._typical)
+        self.biased = self._first.biased
         self.approximate = not self._first.exact and (self._first.bound or self._first.trials) is not None
 
     def _at(self, setting: Settings) -> Estimate:
@@ -131,8 +133,7 @@ class RowMeasure(Measure):
         estimate = self._at(settings[0])
         if estimate.trials is None:
             return None
-        found, inflation = estimate.trials, self._inflation(estimate)
-        return Trials(found.successes / inflation, found.trials / inflation, found.then)
+        return estimate.trials.deflated(self._inflation(estimate))
 
     def reason(self, setting: Settings) -> str | None:
         return self._at(setting[0]).reason

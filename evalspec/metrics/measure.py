@@ -28,6 +28,9 @@ class Measure(ABC):
     approximate: bool = True
     """Whether the bounds keep their confidence only approximately."""
 
+    biased: bool = False
+    """Whether small samples err to one side, so that a mean over groups does not average the error out."""
+
     shape: Shape | None = None
     """Set where `ratio_at` works."""
 

@@ -110,7 +110,8 @@ class CountedMeasure(Measure):
         assert isinstance(fraction, Proportion)
         if not self.design.weighted:
             return Trials(fraction.count, fraction.of, fraction.from_share)
-        return Trials(fraction.count / self.units.unit, fraction.of / self.units.unit, fraction.from_share)
+        unit = self.units.unit
+        return Trials(fraction.count / unit, fraction.of / unit, fraction.from_share, self.units.excess)
 
     def trials(self, settings: Settings) -> Trials | None:
         if not self._is_proportion:
@@ -124,7 +125,7 @@ class CountedMeasure(Measure):
             (flagged, passed), (flagged_square, passed_square) = totals[half], self.view.squares(settings)[half]
             spread = passed**2 * flagged_square + flagged**2 * passed_square
             inflation = inflation * np.fmax(1, divide(spread, flagged * passed * (flagged + passed) * self.units.unit))
-        return Trials(found.successes / inflation, found.trials / inflation, found.then)
+        return found.deflated(inflation)
 
     def bound(self, settings: Settings, side: Direction, tail: float) -> Floats:
         tail = self.units.widen(tail) if self.design.cluster is not None else tail

@@ -81,4 +81,4 @@ def calibration_error(scope: Scope, bins: int) -> Estimate:
             return value + float(margin(variances.sum() * inflation, step * inflation, tail))
         return float(np.maximum(np.abs(gaps) - margin(variances * inflation, step * inflation, tail), 0).sum())
 
-    return Estimate(value, bound)
+    return Estimate(value, bound, biased=True)

@@ -49,6 +49,11 @@ class Ladder:
         return "{negatives}", self.negatives.design
 
 
+def _heavy_share(rows: Design) -> float:
+    """Under uneven weights, the share of a class that a bound gives to a heavy item that the sample missed."""
+    return rows.excess / (2 * rows.effective + rows.excess)
+
+
 def _spread(influence: Floats, weight: Floats, square: Floats, centred: bool = True) -> float:
     mean = float(np.sum(influence * weight) / weight.sum()) if centred and weight.sum() > 0 else 0.0
     return float(np.sum(square * (influence - mean) ** 2))
@@ -76,6 +81,7 @@ def roc_auc(scope: Scope) -> Estimate:
     parts = ((_spread(beaten, ladder.weight, ladder.square), positives), (_spread(beating, *stretches), negatives))
     variance = sum(s / rows.mass**2 * rows.design.effective / max(rows.design.effective - 1, 1) for s, rows in parts)
     smaller = min(positives.design.effective, negatives.design.effective)
+    heavy = max(_heavy_share(positives.design), _heavy_share(negatives.design))
 
     def bound(side: Direction, tail: float, inflation: float) -> float:
         """DeLong's variance on the logit scale, with half a randomly ranked item of the smaller class added."""
@@ -83,7 +89,8 @@ def roc_auc(scope: Scope) -> Estimate:
         shrunk = (size * area + 0.25) / (size + 0.5)
         widened = (size**2 * variance * inflation + ((area - 0.5) ** 2 + 1 / 12) / 2) / (size + 0.5) ** 2
         shift = side * normal_quantile(tail) * math.sqrt(widened) / (shrunk * (1 - shrunk))
-        return (1 + math.tanh((math.log(shrunk / (1 - shrunk)) + shift) / 2)) / 2
+        found = (1 + math.tanh((math.log(shrunk / (1 - shrunk)) + shift) / 2)) / 2
+        return found + heavy * ((side > 0) - found)
 
     def influence() -> Floats:
         rung = ladder.rung_of_rows(ties=False)
@@ -93,7 +100,7 @@ def roc_auc(scope: Scope) -> Estimate:
         return pulls / np.where(ladder.view.label, positives.mass, negatives.mass)
 
     noun, scarcest = ladder.scarcer_class()
-    return Estimate(area, bound, influence=influence, step=0.25 / smaller, scarcest=scarcest, noun=noun)
+    return Estimate(area, bound, influence=influence, step=0.25 / smaller + heavy, scarcest=scarcest, noun=noun)
 
 
 @score_metric(
@@ -126,14 +133,16 @@ def average_precision(scope: Scope) -> Estimate:
 
     def bound(side: Direction, tail: float, inflation: float) -> float:
         reach = abs(float(clopper_pearson(value * size / inflation, size / inflation, side, tail)) - value)
-        return value + side * math.hypot(reach, hidden * normal_quantile(tail) if side < 0 else 0.0)
+        found = value + side * math.hypot(reach, hidden * normal_quantile(tail) if side < 0 else 0.0)
+        return found + _heavy_share(ladder.positives.design) * ((side > 0) - found)
 
     def influence() -> Floats:
         rung = ladder.rung_of_rows(ties=True)
         return np.where(ladder.view.label, as_positive[np.maximum(rung - 1, 0)], as_negative[rung])
 
-    step = max(1 / ladder.positives.design.effective, hidden)
-    return Estimate(value, bound, influence=influence, step=step, scarcest=ladder.positives.design, noun="{positives}")
+    rows = ladder.positives.design
+    step = max(1 / rows.effective + _heavy_share(rows), hidden)
+    return Estimate(value, bound, influence=influence, step=step, scarcest=rows, noun="{positives}", biased=True)
 
 
 Rates = Callable[[Floats, Floats, Floats], float]
@@ -150,10 +159,10 @@ def _best_over_cutoffs(scope: Scope, best: Rates) -> Estimate:
     missed, passed = positives.mass - caught, negatives.mass - alarms
     caught_square = np.append(positives.all_squares - positives.square(ladder.starts), 0.0)
     alarms_square = np.append(negatives.all_squares - negatives.square(ladder.below), 0.0)
-    hits = (caught, caught_square, positives.design.unit)
-    misses = (missed, positives.all_squares - caught_square, positives.design.unit)
-    false = (alarms, alarms_square, negatives.design.unit)
-    clear = (passed, negatives.all_squares - alarms_square, negatives.design.unit)
+    hits = (caught, caught_square, positives.design.heaviest)
+    misses = (missed, positives.all_squares - caught_square, positives.design.heaviest)
+    false = (alarms, alarms_square, negatives.design.heaviest)
+    clear = (passed, negatives.all_squares - alarms_square, negatives.design.heaviest)
 
     def bound(side: Direction, tail: float, inflation: float) -> float:
         def share(part: tuple[Floats, Floats, float], rest: tuple[Floats, Floats, float], up: bool) -> Floats:
@@ -168,7 +177,7 @@ def _best_over_cutoffs(scope: Scope, best: Rates) -> Estimate:
         return best(share(hits, misses, side > 0), share(hits, false, side > 0), share(false, clear, side < 0))
 
     value = best(caught / positives.mass, divide(caught, caught + alarms), divide(alarms, negatives.mass))
-    return Estimate(value, bound, scarcest=positives.design, noun="{positives}")
+    return Estimate(value, bound, scarcest=positives.design, noun="{positives}", biased=True)
 
 
 def _highest(figures: Floats, allowed: Mask) -> float:

@@ -10,7 +10,7 @@ from evalspec.metrics.binary import decisions, probabilities, ranks  # noqa: F40
 from evalspec.metrics.binary.cutoff import CutoffDial, encode
 from evalspec.metrics.binary.entries import METRICS
 from evalspec.metrics.binary.mistakes import mistakes
-from evalspec.metrics.binary.view import by_decision, by_score, distinct, labels_of
+from evalspec.metrics.binary.view import by_decision, distinct, labels_of
 from evalspec.metrics.bounds import divide
 from evalspec.metrics.measure import Settings
 from evalspec.metrics.pictures import Axis, Matrix, Picture, Tally
@@ -24,7 +24,7 @@ def _encode(sample: Sample, setting: Setting) -> Settings:
 
 
 def _lay_out(search: Search) -> CutoffDial:
-    first, *others = (scope.view(by_score) for scope in search.moved)
+    first, *others = (scope.view(by_decision) for scope in search.moved)
     scores = first.knots
     for view in others:
         scores = distinct(scores, view.knots[:-1])

@@ -122,5 +122,19 @@ def by_score(scope: Scope) -> View:
 
 
 def by_decision(scope: Scope) -> View:
-    prediction = scope.sample.model.prediction
-    return scope.view(by_score) if prediction is None else View(scope, prediction.astype(np.float32), hard=True)
+    model, tested = scope.sample.model, scope.inputs.test.model.score
+    if model.prediction is not None:
+        return View(scope, model.prediction.astype(np.float32), hard=True)
+    is_training = scope.whole.sample is scope.inputs.train
+    if is_training and model.score is not None and tested is not None and model.score.dtype != tested.dtype:
+        return View(scope, _rewritten(model.score, tested), hard=False)
+    return scope.view(by_score)
+
+
+def _rewritten(scores: Scores, like: Scores) -> Scores:
+    """The same decimals in another precision. One cutoff moves the test and training rows, so 0.3 must be one number."""
+    if scores.itemsize > like.itemsize:
+        largest = float(np.finfo(like.dtype).max)
+        return scores.clip(-largest, largest).astype(like.dtype)
+    values, places = np.unique(scores, return_inverse=True)
+    return values.astype(str).astype(like.dtype)[places]
