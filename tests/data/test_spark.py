@@ -146,10 +146,11 @@ CONFIG = {
 }
 
 
-def test_the_executors_are_other_processes(spark):
-    spark.range(2).count()
-    assert spark.sparkContext.master == MASTER
+def test_a_check_runs_on_other_processes_and_leaves_the_session_as_it_was(tmp_path, spark):
+    frame, before = spark.range(10).selectExpr("id % 2 AS label", "id / 10 AS score"), spark.conf.getAll
+    assert criteria(judge(tmp_path, RECALL, frame, score_digits=2))["recall"]["value"] == 0.6
     assert not spark.sparkContext._jsc.sc().isLocal()
+    assert spark.conf.getAll == before
 
 
 @pytest.mark.parametrize(("digits", "precision"), [({"score_digits": 1}, np.float32), ({}, np.float64)])
@@ -342,6 +343,12 @@ def test_the_command_on_a_file_that_the_driver_has_gives_the_local_digest(tmp_pa
     assert ran.code == 1, ran.err
     assert_alike(figures(json.loads(ran.out)), figures(local.to_dict()))
     assert json.loads(ran.out)["digest"] == local.digest
+
+
+def test_a_ragged_row_is_refused(tmp_path, spark):
+    (path := tmp_path / "rows.csv").write_text("label,score,note\n1,0.9,a\n0,0,7,b\n")
+    ran = cli("check", "--spark", MASTER, write_specs(tmp_path / "specs", RECALL, score_digits=2), path)
+    assert (ran.code, "0,0,7,b" in ran.err) == (2, True), ran.err
 
 
 def test_the_command_on_a_table(tmp_path, on):

@@ -82,16 +82,18 @@ class _Job:
         return [(), *(key for key in self.plan.products if amounts.issuperset(key))]
 
     def _aggregates(self) -> dict[str, str]:
-        count = next((f"coalesce({found.name}, 1)" for each, found in self.fields.items() if each.use == "count"), "1")
+        count = next((f"coalesce({found.name}, 1)" for each, found in self.fields.items() if each.use == "count"), None)
         amounts = {each.name: keys.amount(each, found) for each, found in self.fields.items() if each.amount}
         sums = {"rows": "count(*)"}
         for index, key in enumerate(self.products()):
-            sums[f"sum{index}"] = f"sum({' * '.join([f'CAST({count} AS double)', *(amounts[name] for name in key)])})"
+            sums[f"sum{index}"] = (
+                f"sum({' * '.join([f'CAST({count or 1} AS double)', *(amounts[name] for name in key)])})"
+            )
         for name in (found.name for found in self.fields.values() if found.key):
             sums[name] = f"IF(-min({name}) > max({name}), min({name}), max({name}))"
         for side in self.sides:
             sums |= marks.summed(f"{side.role}_hash")
-        return sums | (marks.summed("mark", f"CAST({count} AS bigint)") if self.ids else {})
+        return sums | (marks.summed("mark", count) if self.ids else {})
 
     def _may_not_reduce(self) -> bool:
         """Then a pass with no shuffle is worth its cost: it spares a shuffle of every row, only to refuse them."""

@@ -13,8 +13,8 @@ from evalspec.data.ids import Hashes
 from evalspec.data.spark.sql import INTEGERS, DataFrame, added
 
 _LOW = f"{2**32 - 1}L"
-_PIECES = range(0, 64, 16)
-"""A hash is summed in pieces of 16 bits, which leaves room for 10^14 items."""
+_PIECES = range(0, 64, 22)
+"""A hash is summed in pieces of 22 bits, which leaves room for 10^12 items in a counted row."""
 
 
 def _signed(value: int, bits: int) -> str:
@@ -46,9 +46,8 @@ _MIX: list[Callable[[str], str]] = [
 
 def with_marks(frame: DataFrame, columns: Mapping[str, str]) -> DataFrame:
     """With the hash of these id columns as `mark`. Each is given with its type: an integer's, or `string`."""
-    frame = added(frame, mark="0L")
-    for name, kind in columns.items():
-        frame = added(added(frame, own=_own_hash(name, kind)), mark=_plus("mark", "own"))
+    for index, (name, kind) in enumerate(columns.items()):
+        frame = added(added(frame, own=_own_hash(name, kind)), mark=_plus("mark", "own") if index else "own")
         for step in _MIX:
             frame = added(frame, mark=step("mark"))
     return frame
@@ -80,9 +79,11 @@ def row_hash(columns: Sequence[str]) -> str:
     return f"xxhash64({', '.join(f'{name}, {name} IS NULL' for name in columns) or '0'})"
 
 
-def summed(column: str, times: str = "1") -> dict[str, str]:
+def summed(column: str, count: str | None = None) -> dict[str, str]:
     """The aggregates from which `total` makes the sum of a column of hashes."""
-    return {f"{column}_{at}": f"coalesce(sum((shiftright({column}, {at}) & 65535) * {times}), 0)" for at in _PIECES}
+    times = f" * CAST({count} AS bigint)" if count else ""
+    pieces = {at: f"(shiftright({column}, {at}) & {2**_PIECES.step - 1})" for at in _PIECES}
+    return {f"{column}_{at}": f"coalesce(sum({piece}{times}), 0)" for at, piece in pieces.items()}
 
 
 def total(rows: pa.Table, column: str) -> Hashes:

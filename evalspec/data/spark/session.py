@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,6 +23,12 @@ if TYPE_CHECKING:
 _JOINED = ("predictions", "labels", "baseline")
 _OTHERS = ("validation", "train", "reference", "production")
 _WITHOUT_SPARK = "check that on a sample, without Spark"
+_WHILE_READING = {
+    # Java does not compile a longer method, and Spark would then run all of the hashing in Java's interpreter.
+    "spark.sql.codegen.hugeMethodLimit": "8000",
+    # Pruning would let a ragged row pass.
+    "spark.sql.csv.parser.columnPruning.enabled": "false",
+}
 _FORMAT = re.compile(r"\.(parquet|pq|orc|csv|tsv|jsonl|ndjson)(\.(gz|bz2))?/?$", re.IGNORECASE)
 
 
@@ -78,6 +84,7 @@ def opened(sources: Sources) -> "Iterator[dict[str, SparkTable]]":
             _require_pyspark()
         stack.enter_context(_failures(predictions.location if started else "the predictions frame"))
         spark = stack.enter_context(_session(predictions.master)) if started else _plain(predictions).sparkSession
+        stack.enter_context(_tuned(spark))
         yield {role: _open(spark, source, role) for role in _JOINED if (source := getattr(sources, role)) is not None}
 
 
@@ -115,7 +122,6 @@ def _session(master: str) -> Iterator[Any]:
         "spark.ui.showConsoleProgress": sys.stderr.isatty(),
         "spark.log.level": "OFF",
         "spark.sql.session.timeZone": "UTC",
-        "spark.sql.csv.parser.columnPruning.enabled": False,  # Pruning would let a ragged row pass.
     }
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
@@ -128,6 +134,20 @@ def _session(master: str) -> Iterator[Any]:
         yield spark
     finally:
         spark.stop()
+
+
+@contextmanager
+def _tuned(spark: Any) -> Iterator[None]:
+    """The session is left as it was found. One that is managed for the user may refuse a setting."""
+    from pyspark.errors import PySparkException
+
+    with ExitStack() as undo:
+        for key, value in _WHILE_READING.items():
+            with suppress(PySparkException):
+                if spark.conf.get(key, None) is None:
+                    spark.conf.set(key, value)
+                    undo.callback(spark.conf.unset, key)
+        yield
 
 
 def _plain(frame: Any) -> Any:
