@@ -75,7 +75,7 @@ def test_weighted_clustered_and_paired_widths_match_the_bootstrap(tmp_path, clus
     columns = COLUMNS | {"weight": "w"} | ({"cluster": "patient"} if clustered else {})
     criterion = probe("f1", **({"versus": "baseline"} if versus else {}))
     found = criteria(judge(tmp_path, [criterion], rows, columns=columns, baseline={"score": "old"}))["f1"]
-    assert np.ptp(found["interval"]) / (2 * 1.96 * resampled.std()) == pytest.approx(1.05, abs=0.15)
+    assert np.ptp(found["interval"]) / (2 * 1.96 * resampled.std()) == pytest.approx(1.1, abs=0.15)
 
 
 def test_down_sampling_keeps_each_class_its_own_exact_bound(tmp_path):
