@@ -21,6 +21,7 @@ lint: .venv/.installed-dev
 generated: .venv/.installed
 	$(BIN)/evalspec metrics --markdown > docs/metrics.md
 	$(BIN)/evalspec schema --write schemas
+	$(BIN)/python scripts/readme_picture.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit("evalspec needs Python 3.11 or later; try `make PYTHON=python3.12`" if sys.version_info < (3, 11) else 0)'
