@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -76,7 +76,7 @@ class SweptMeasure(Measure):
     def trials(self, settings: Settings) -> Trials | None:
         spread, inflation = self._evidence(settings)
         found = spread.trials
-        return found and Trials(found.successes / inflation, found.trials / inflation, found.then)
+        return found and replace(found.deflated(inflation), unseen=self.units.excess)
 
     def bound(self, settings: Settings, side: Direction, tail: float) -> Floats:
         (spread, inflation), values, tail = self._evidence(settings), self.values(settings), self.units.widen(tail)

@@ -19,7 +19,7 @@ _WORK = 250_000_000
 _GROUP = 20_000
 _NUDGES = 0.01 * 1.5 ** np.arange(15)
 LIGHTEST, HEAVIEST = 1e-300, 1e300
-_WORTH_A_CLASS = 0.004
+_WORTH_A_CLASS = 0.02
 """What moving one more class must gain, as a share of a figure's range. Less is noise, and makes advice long."""
 
 Aim = Callable[[Floats, Floats], Floats]
