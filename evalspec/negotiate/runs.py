@@ -117,7 +117,8 @@ def minimum(line: Line, within: Runs) -> tuple[float, Runs]:
         ceiling = float(np.fmin.reduce(high, initial=ceiling))
         hopeful, flat = could_be_least(low), low == high
         level.append((first[hopeful & flat], last[hopeful & flat], low[hopeful & flat]))
-        return hopeful & ~flat
+        uneven: Mask = hopeful & ~flat
+        return uneven
 
     _explore(line, within, unsettled)
     first, last, values = map(np.concatenate, zip(*level, strict=True))

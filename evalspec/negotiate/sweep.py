@@ -52,7 +52,8 @@ def _stops(dial: Dial, tracks: Sequence[Track], wanted: Sequence[Setting]) -> li
         focus = [*edges, *map(dial.locate, wanted)]
         pad = (max(focus) - min(focus)) // 4 + 10
         low, high = max(min(focus) - pad, 0), min(max(focus) + pad, size - 1)
-        values = np.linspace(dial.settings[0], dial.settings[size - 2], _STOPS_IN_EACH_PASS + 1)
+        # Halved, since the distance from the lowest score to the highest may be too large for a float.
+        values = 2 * np.linspace(dial.settings[0] / 2, dial.settings[size - 2] / 2, _STOPS_IN_EACH_PASS + 1)
         by_rank = (np.linspace(*ends, _STOPS_IN_EACH_PASS + 1) for ends in ((0, size - 1), (low, high)))
         for cuts in (*by_rank, dial.settings.searchsorted(values)):
             ends = np.unique(cuts.astype(int)).tolist()

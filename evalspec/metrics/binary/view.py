@@ -132,7 +132,7 @@ def by_decision(scope: Scope) -> View:
 
 
 def _rewritten(scores: Scores, like: Scores) -> Scores:
-    """The same decimals in another precision. One cutoff moves the test and training rows, so 0.3 must be one number."""
+    """The same decimals in another precision. One cutoff moves test and training rows, so 0.3 must be one number."""
     if scores.itemsize > like.itemsize:
         largest = float(np.finfo(like.dtype).max)
         return scores.clip(-largest, largest).astype(like.dtype)

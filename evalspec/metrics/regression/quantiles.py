@@ -64,9 +64,12 @@ class QuantileMeasure(Measure):
         values, size = self.values(settings), int(self.design.independent + 1e-9)
         if not self.moves or (self.q == 1 and side < 0):
             return values
-        rank = _covering_rank(size, self.q, tail) if side > 0 else size + 1 - _covering_rank(size, 1 - self.q, tail)
-        if not 1 <= rank <= size:
-            return values * (np.nan if side > 0 else 0.0)
+        upper = _covering_rank(size, self.q, tail)
+        if upper > size:  # Half an interval decides nothing, and the negotiation must not rest on one either.
+            return values * np.nan
+        rank = upper if side > 0 else size + 1 - _covering_rank(size, 1 - self.q, tail)
+        if rank < 1:
+            return values * 0.0
         found = self._at_ranks(settings, [rank * float(self._running[-1]) / size * (1 - 1e-12)])[0]
         bound: Floats = np.maximum(found, values) if side > 0 else np.minimum(found, values)
         return bound
