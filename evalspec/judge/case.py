@@ -234,7 +234,8 @@ class Case:
         values, lows, highs = (
             _table([getattr(figure, name) for figure in self.shown], setting) for name in ("value", "low", "high")
         )
-        lowest = self.nearer_min(np.fmin.reduce(values), np.fmax.reduce(values))[0]
+        least, most = np.fmin.reduce(values), np.fmax.reduce(values)
+        lowest = self.nearer_min(least, most)[0]
         picks = (np.fmin, np.fmax) if lowest else (np.fmax, np.fmin)
         near, far = ((pick.reduce(lows), pick.reduce(highs)) for pick in picks)
         if self.criterion.confidence is not None:  # With two limits, the group at the other end may be what decides.
@@ -242,6 +243,8 @@ class Case:
                 near = far
             elif self.limits.hold(*near)[0] and not self.limits.hold(*far)[0]:
                 near = np.fmin.reduce(lows), np.fmax.reduce(highs)
+        if np.isnan(lows[values == (least if lowest else most)]).all() and not self.limits.exclude(*near)[0]:
+            return None  # The worst group has no bounds, and another's would not hold its value.
         low, high = float(near[0][0]), float(near[1][0])
         return (low, high) if np.isfinite([low, high]).all() else None
 

@@ -183,7 +183,7 @@ def _reason(
 def _rows_needed(case: Case, part: Part, value: float) -> int | None:
     """The size of a test set like this one at which a proportion's bounds would be within the limits."""
     limits = case.limits
-    if part.measure is None or part.other is not None or not limits.lowest < value < limits.highest:
+    if part.measure is None or part.other is not None or not limits.lowest <= value <= limits.highest:
         return None
     if (trials := part.measure.trials(case.bench.setting)) is None:
         return None

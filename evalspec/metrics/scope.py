@@ -84,7 +84,7 @@ class Scope:
         sums = self.sample.total(*self.weight_columns * power, *columns)
         if self.class_factors is None or self.sample.label is None:
             return sums
-        reweighted: Floats = sums * (self.class_factors**power)[self.sample.label.astype(np.intp)]
+        reweighted: Floats = sums * np.nan_to_num(self.class_factors**power)[self.sample.label.astype(np.intp)]
         return reweighted
 
     def sum_of(self, first: Amount, second: Amount | None = None) -> Floats:

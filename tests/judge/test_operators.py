@@ -187,3 +187,60 @@ def test_waivers(tmp_path, days, floor, status):
     result = judge(tmp_path, [{"metric": "recall", "min": 0.8, "waiver": waiver}], cells(tp=5, fn=5))
     assert criteria(result)["recall"]["status"] == status
     assert result["negotiation"]["outcome"] == ("agreed" if status == "waived" else "adjust")
+
+
+@pytest.mark.parametrize("reference", [{}, {"reference": "a"}])
+@pytest.mark.parametrize(
+    ("metric", "limit"), [("false_negative_rate", {"min": 0}), ("cost", {"max": 0.9}), ("cost", {"min": 0.9})]
+)
+def test_the_bounds_of_an_undefined_ratio_decide_nothing(tmp_path, metric, limit, reference):
+    rows = pd.concat([cells(tp=90, fp=10, plant="a"), cells(tp=10, fp=90, plant="b")])
+    criterion = {"metric": metric, "between": "plant", "as": "ratio", "confidence": 0.9} | limit | reference
+    team = {"costs": {"true_positive": -1, "false_positive": 1}, "criteria": [criterion]}
+    result = judge(tmp_path, {"t": team}, rows)
+    assert (criteria(result)[metric]["value"], result["verdict"]) == (None, "inconclusive")
+    assert result["negotiation"]["outcome"] != "agreed"
+
+
+@pytest.mark.parametrize(
+    ("other", "status"),
+    [
+        ({"tp": 12, "fn": 8}, "inconclusive"),
+        ({"tp": 4, "fn": 2}, "inconclusive"),
+        ({"tp": 600, "fn": 400}, "met"),
+        ({"tp": 8200, "fn": 1800}, "failed"),
+    ],
+)
+def test_the_interval_of_groups_between_two_limits_shows_the_status(tmp_path, other, status):
+    rows = pd.concat([cells(tp=4200, fn=5800, plant="a"), cells(**other, plant="b")])
+    limits = {"min": 0.4, "max": 0.8}
+    found = one(tmp_path, {"metric": "recall", "for_each": "plant", "confidence": 0.99} | limits, rows)
+    least, most = found["interval"]
+    assert found["status"] == status and least <= found["value"] <= most
+    assert (limits["min"] <= least and most <= 0.8, least > 0.8) == (status == "met", status == "failed")
+
+
+def test_a_failed_group_gives_the_interval_though_a_smaller_one_is_less_sure(tmp_path):
+    rows = pd.concat([cells(tp=300, fn=700, plant="a"), cells(tp=1, fn=1, plant="b")])
+    found = one(tmp_path, {"metric": "recall", "for_each": "plant", "confidence": 0.9, "min": 0.4, "max": 0.6}, rows)
+    assert found["status"] == "failed" and found["interval"][1] < 0.4
+
+
+def test_rows_needed_with_no_errors_and_a_min_of_zero(tmp_path):
+    found = one(tmp_path, {"metric": "false_negative_rate", "min": 0, "max": 0.1, "confidence": 0.95}, cells(tp=10))
+    assert found["rows_needed"] == np.ceil(np.log(0.05) / np.log(0.9))
+
+
+def test_a_worst_group_without_bounds_borrows_no_interval(tmp_path):
+    rows = pd.DataFrame({"label": 0.0, "prediction": [*np.linspace(0, 1, 200), 9], "plant": ["a"] * 200 + ["b"]})
+    criterion = {"metric": "median_absolute_error", "for_each": "plant", "max": 10}
+    found = one(tmp_path, criterion, rows, task="regression", columns={"label": "label", "prediction": "prediction"})
+    assert (found["value"], found["interval"]) == (9, None)
+
+
+@pytest.mark.parametrize("weightless", [0, 1])
+def test_a_class_that_weighs_nothing_cannot_stand_for_the_prevalence(tmp_path, weightless):
+    rows = scored(100).assign(w=lambda rows: (rows.label != weightless) * 2.0)
+    columns = {"label": "label", "score": "score", "weight": "w"}
+    found = one(tmp_path, {"metric": "accuracy", "min": 0.1}, rows, columns=columns, prevalence=0.1)
+    assert (found["value"], found["status"]) == (None, "inconclusive")
