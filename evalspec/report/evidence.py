@@ -77,7 +77,7 @@ def _evidence(wording: Wording, document: Document, room: int) -> Evidence:
     marks = ["warning only"] * (result.severity == "warn") + ["fixed: not negotiable"] * spec.fixed
     marks += ["check of the data"] * result.audit + ["could be luck"] * (result.by_luck and result.status == "met")
     ranked = sorted(result.slices, key=lambda part: (_ORDER[part.status], _margin(part, wording)))[:room]
-    in_view = len(ranked) if len(ranked) <= _GROUPS_IN_VIEW + 2 else _GROUPS_IN_VIEW
+    in_view = len(ranked) if len(ranked) <= _GROUPS_IN_VIEW + 4 else _GROUPS_IN_VIEW
     limits = not spec.between
     scale = scale_for([part for part in ranked[:in_view] if part.status != "skipped"], wording.limits if limits else [])
     groups = [

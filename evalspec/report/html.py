@@ -42,7 +42,7 @@ def render_page(document: Document, signoffs: Sequence[SignOff], templates: Path
     """The page for a screen, or for `paper`, where nothing can be unfolded."""
     story = tell(document)
     plane = plane_chart(story)
-    context = {
+    context: dict[str, object] = {
         "document": document,
         "config": document.specs.config,
         "negotiation": document.negotiation,

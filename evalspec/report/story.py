@@ -194,7 +194,8 @@ def _conflict(document: Document, words: Mapping[str, Wording], dial: Dial) -> t
     if len(teams) == 1:
         claim = f"The criteria of {who} cannot all be met"
     else:
-        claim = f"{who} cannot {'both' if len(teams) == 2 else 'all'} be satisfied"
+        subject = who if len(teams) <= _MOST_NAMED else who.capitalize()  # A team's name stays as it was written.
+        claim = f"{subject} cannot {'both' if len(teams) == 2 else 'all'} be satisfied"
     if contradictions:
         return f"{claim} by any model", f"The limits contradict each other, so no better model can help. {dial.about}"
     if all(conflict.kind == "needs_data" for conflict in conflicts):

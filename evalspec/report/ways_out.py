@@ -205,7 +205,8 @@ def _better_model(document: Document, words: Mapping[str, Wording], dial: Dial) 
         return
     demands = [wording.wants() for wording in in_turn(goals, _MOST_NAMED, lambda goal: goal.team.team)]
     together = f" at one {dial.noun}" if negotiation.dial else ""
-    text = f"A better model must meet {'both' if len(goals) == 2 else 'all'} of these{together}: {'; '.join(demands)}."
+    distinct = "; ".join(dict.fromkeys(demands))
+    text = f"A better model must meet {'both' if len(goals) == 2 else 'all'} of these{together}: {distinct}."
     if len(goals) == 1:
         text = f"A better model must reach {demands[0]}" + (", and still meet the rest." if len(words) > 1 else ".")
     terms = (Term(text), *_the_rest(goals))

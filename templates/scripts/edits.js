@@ -34,13 +34,8 @@ function editsOf(team) {
   return edits.join("");
 }
 
-// A notebook's frame has no clipboard, but may still copy what is selected.
-async function copy(block) {
-  try {
-    await navigator.clipboard.writeText(block.textContent);
-    return true;
-  } catch {
-    getSelection().selectAllChildren(block);
-    return document.execCommand("copy");
-  }
+// A notebook's frame may not use `navigator.clipboard`, but it may copy what is selected.
+function copy(block) {
+  getSelection().selectAllChildren(block);
+  return document.execCommand("copy");
 }

@@ -133,7 +133,7 @@ const boxes = ["The model's setting", ...names].map((title) => {
   const button = one("button", box);
   say(one("bdi", box), title);
   button.setAttribute("aria-live", "polite");
-  button.onclick = async () => say(button, (await copy(one("pre", box))) ? "Copied" : "Selected: copy it now");
+  button.onclick = () => say(button, copy(one("pre", box)) ? "Copied" : "Selected: copy it now");
   return one("[data-edits]").appendChild(box);
 });
 

@@ -8,7 +8,7 @@ import pytest
 from evalspec import InputError
 from evalspec.report.html import render_html, render_inline, render_page
 from evalspec.signoff.records import SignOff
-from tests.report.scenes import SCENES, catch, judged, rows, scene, scrap
+from tests.report.scenes import FAR_OFF, SCENES, catch, judged, rows, scene, scrap
 
 APPROVAL = SignOff("qa", "a@example.com", "approved", "2026-03-01T09:30:00Z", "Fine.", (), "verified", True, "a", b"")
 
@@ -108,3 +108,10 @@ def test_a_notebook_gets_the_whole_report_in_a_sandbox():
     frame = render_inline(scene("agreed"))
     assert "sandbox=" in frame and "allow-same-origin" not in frame
     assert html.unescape(re.search(r'srcdoc="([^"]*)"', frame)[1]) == render_html(scene("agreed"))
+
+
+def test_a_crowded_first_page_leaves_waivers_to_later_pages():
+    waiver = {"until": FAR_OFF, "reason": "Later."}
+    page = render_page(judged({"qa": [catch(0.99, id=f"c{n}", waiver=waiver) for n in range(6)]}), (), None, "a4")
+    first, _, rest = page.partition('id="negotiation"')
+    assert (first.count("Later."), rest.count("Later.")) == (2, 6) and "6 waivers" in first

@@ -203,6 +203,8 @@ def test_it_works_in_a_notebooks_frame(page):
     frame.locator("a.card").first.click()
     frame.locator('[data-try="1"]').click()
     assert frame.locator("[data-outcome]").inner_text() == "Every team would accept"
+    frame.locator(".edit button").first.click()
+    frame.get_by_text("Copied").wait_for()
 
 
 def test_users_text_stays_text_in_the_scripts_data(page):

@@ -50,7 +50,9 @@ def moving(document: Document, story: Story, plane: PlaneChart | None) -> Moving
         drawing = frame((across, upward), ranges[0], ranges[1], _SIZE)
         path, dots = Path(drawing, drawing.points(points)), list(map(drawing, points))
     counts = {tally.cell: tally.rows for tally in sweep.tallies if tally.cell}
-    matrix = next((picture for picture in document.pictures if isinstance(picture, Matrix) and counts), None)
+    matrix = next((picture for picture in document.pictures if isinstance(picture, Matrix)), None)
+    if matrix and len(counts) != len(matrix.labels) * len(matrix.predicted):
+        matrix = None
     cells = {
         place: tuple(
             cell_of(items, sum(others[stop] for (row, _), others in counts.items() if row == place[0]))
