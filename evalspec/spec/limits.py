@@ -135,7 +135,11 @@ def _doubt_waiver(section: Section[written.Criterion], waiver: Waiver, low: floa
     for side, other, own, limit, sign in (("min", "max", waiver.min, low, 1), ("max", "min", waiver.max, high, -1)):
         if own is None or (low is None and high is None):
             continue
-        if limit is None:
+        opposite = high if side == "min" else low
+        if opposite is not None and sign * own > sign * opposite and None not in (waiver.min, waiver.max):
+            gap = f"leaves a gap between what is waived and the criterion's `{other}` of {figure(opposite)}"
+            section.fault(("waiver", side), gap, f"remove `{side}`; a waiver widens the criterion's own range")
+        elif limit is None:
             section.warn(
                 ("waiver", side), f"waives nothing, as the criterion has no `{side}`", f"did you mean `{other}`?"
             )

@@ -244,3 +244,9 @@ def test_a_class_that_weighs_nothing_cannot_stand_for_the_prevalence(tmp_path, w
     columns = {"label": "label", "score": "score", "weight": "w"}
     found = one(tmp_path, {"metric": "accuracy", "min": 0.1}, rows, columns=columns, prevalence=0.1)
     assert (found["value"], found["status"]) == (None, "inconclusive")
+
+
+def test_a_waiver_apart_from_the_limits_is_refused(tmp_path):
+    waiver = {"until": date.today(), "reason": "A new camera is on order.", "min": 0.3, "max": 0.4}
+    with pytest.raises(InputError, match="leaves a gap"):
+        judge(tmp_path, [{"metric": "recall", "min": 0.9, "waiver": waiver}], cells(tp=2, fn=1))
