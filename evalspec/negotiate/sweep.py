@@ -67,6 +67,8 @@ def _listed(figures: Floats) -> tuple[float | None, ...]:
 
 def _band(case: Case, track: Track, settings: Settings, current: Setting | None) -> Band:
     standing = case.standing(settings)
+    unbounded = np.isnan(standing.floor + standing.ceiling)  # No limit passes there, on either side.
+    floor, ceiling = (_listed(np.where(unbounded, np.nan, end)) for end in (standing.floor, standing.ceiling))
     return Band(
         criterion=case.name,
         takes_part=case.binding is not None,
@@ -74,8 +76,8 @@ def _band(case: Case, track: Track, settings: Settings, current: Setting | None)
         run_count=len(track.met),
         statuses="".join(standing.status(at)[0] for at in range(len(settings))),
         values=_listed(standing.value),
-        floor=None if case.limits.min is None else _listed(standing.floor),
-        ceiling=None if case.limits.max is None else _listed(standing.ceiling),
+        floor=None if case.limits.min is None else floor,
+        ceiling=None if case.limits.max is None else ceiling,
     )
 
 

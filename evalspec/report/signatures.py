@@ -14,7 +14,7 @@ from evalspec.spec.models import Team
 _SIGNATURES = {
     "verified": "signature verified",
     "unverified": "signature unverified",
-    "invalid": "signature invalid: does not count",
+    "invalid": "signature invalid",
     "unsigned": "unsigned",
 }
 _MOST_INK_LINES = 6
@@ -22,12 +22,13 @@ _MOST_INK_LINES = 6
 
 @dataclass(frozen=True)
 class Entry:
-    """`doubtful` marks a sign-off that is not known to count."""
+    """`doubtful` marks a sign-off that is not known to count, and `void` one that is known not to."""
 
     signoff: SignOff
     when: str
     remarks: str
     doubtful: bool
+    void: bool
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Block:
     state: str
     entries: tuple[Entry, ...]
     ink_lines: int
+
+    @property
+    def objections(self) -> list[Entry]:
+        return [entry for entry in self.entries if _objects(entry.signoff)]
 
 
 def blocks(document: Document, signoffs: Sequence[SignOff]) -> list[Block]:
@@ -58,6 +63,11 @@ def spoken_time(stamp: str) -> str:
     return spoken_date(moment.date()) + (f", {moment:%H:%M} UTC" if moment.tzinfo else "")
 
 
+def _objects(signoff: SignOff) -> bool:
+    """An owner's rejection stops a release however it is signed."""
+    return signoff.decision == "rejected" and signoff.owner
+
+
 def _may_count(signoff: SignOff, team: Team) -> bool:
     signed_enough = signoff.signature != "invalid" and (signoff.signature != "unsigned" or team.signoff == "recorded")
     complete = signoff.decision == "rejected" or set(team.checklist) <= set(signoff.checked)
@@ -65,7 +75,7 @@ def _may_count(signoff: SignOff, team: Team) -> bool:
 
 
 def _state(team: Team, signoffs: Sequence[SignOff]) -> str:
-    if any(item.decision == "rejected" and item.owner and item.signature != "invalid" for item in signoffs):
+    if any(map(_objects, signoffs)):
         return "Rejected by an owner"
     approvals = {item.signer: item for item in signoffs if item.decision == "approved" and _may_count(item, team)}
     unchecked = sum(item.signature == "unverified" for item in approvals.values())
@@ -75,11 +85,15 @@ def _state(team: Team, signoffs: Sequence[SignOff]) -> str:
 
 def _entry(signoff: SignOff, team: Team) -> Entry:
     remarks = [_SIGNATURES[signoff.signature]]
-    if signoff.signature == "unsigned" and team.signoff == "signed":
+    if signoff.signature == "invalid" and not _objects(signoff):
+        remarks[0] += ": does not count"
+    if signoff.signature == "unsigned" and team.signoff == "signed" and not _objects(signoff):
         remarks.append("this team needs a signature")
     if not signoff.owner:
         remarks.append("not an owner: does not count")
     if team.checklist and signoff.decision == "approved":
         remarks.append(f"checklist {'confirmed' if set(team.checklist) <= set(signoff.checked) else 'not confirmed'}")
-    doubtful = not _may_count(signoff, team) or signoff.signature == "unverified"
-    return Entry(signoff, spoken_time(signoff.when), "; ".join(remarks), doubtful)
+    void = not (_may_count(signoff, team) or _objects(signoff))
+    return Entry(
+        signoff, spoken_time(signoff.when), "; ".join(remarks), void or signoff.signature == "unverified", void
+    )

@@ -5,9 +5,11 @@ from xml.etree import ElementTree
 
 import pytest
 
+import evalspec
 from evalspec import InputError
 from evalspec.report.html import render_html, render_inline, render_page
 from evalspec.signoff.records import SignOff
+from tests.kit import cells, write_specs
 from tests.report.scenes import FAR_OFF, SCENES, catch, judged, rows, scene, scrap
 
 APPROVAL = SignOff("qa", "a@example.com", "approved", "2026-03-01T09:30:00Z", "Fine.", (), "verified", True, "a", b"")
@@ -115,3 +117,11 @@ def test_a_crowded_first_page_leaves_waivers_to_later_pages():
     page = render_page(judged({"qa": [catch(0.99, id=f"c{n}", waiver=waiver) for n in range(6)]}), (), None, "a4")
     first, _, rest = page.partition('id="negotiation"')
     assert (first.count("Later."), rest.count("Later.")) == (2, 6) and "6 waivers" in first
+
+
+@pytest.mark.parametrize(("owner", "shown"), [(True, True), (False, False)])
+def test_an_owners_rejection_is_on_the_first_page(tmp_path, owner, shown):
+    document = evalspec.check(write_specs(tmp_path, {"qa": [{"metric": "recall", "min": 0.5}]}), cells(tp=9)).document
+    rejection = SignOff("qa", "a@example.com", "rejected", APPROVAL.when, None, (), "unsigned", owner, "a", b"")
+    summary = render_html(document, signoffs=[rejection]).partition('id="summary"')[2].partition("</section>")[0]
+    assert ("may not ship" in summary) is shown
