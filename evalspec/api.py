@@ -39,10 +39,6 @@ class Result:
         self._from_rows: dict[str, Callable[[], bytes]] = {}
 
     @property
-    def document(self) -> Document:
-        return self._document
-
-    @property
     def verdict(self) -> Verdict:
         """`accepted`, `rejected` or `inconclusive`."""
         return self._document.verdict

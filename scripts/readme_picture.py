@@ -82,7 +82,7 @@ def way_out(way, story):
 
 def picture():
     folder = ROOT / "specs/welds"
-    story = tell(evalspec.check(folder, folder / "predictions.csv").document)
+    story = tell(evalspec.check(folder, folder / "predictions.csv")._document)
     chart, names = bands(story), [demand.wording.name for demand in story.clashes[0].demands]
     rows = sorted((row for row in chart.rows if row.wording.name in names), key=lambda row: row.spans)
     gap = x(sum(rows[0].spans[0])), x(rows[1].spans[0][0])

@@ -71,7 +71,7 @@ class Room:
     def check(self, rows=None):
         """Holds the page to what the engine says of the edited specs, and returns that."""
         options = {} if rows is not None else self.options
-        judged = evalspec.check(self.edited_folder(), self.rows if rows is None else rows, **options).document
+        judged = evalspec.check(self.edited_folder(), self.rows if rows is None else rows, **options)._document
         truth = {team.name_of(spec): result.status for team, spec, result in judged.criteria()}
         for shown, true in ((self.statuses(), truth), (self.verdicts(), {t.team: t.verdict for t in judged.teams})):
             vague = {name: true[name] for name in shown if shown[name] == "unproven" and true[name] in _UNPROVEN}

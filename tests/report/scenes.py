@@ -44,7 +44,7 @@ def judged(teams, data=None, options=None, **config):
         for number, (name, spec) in enumerate(teams.items()):
             whole = {"team": name} | (spec if isinstance(spec, dict) else {"criteria": spec})
             Path(folder, f"{number}.yaml").write_text(yaml.safe_dump(whole))
-        return evalspec.check(folder, rows() if data is None else data, **options or {}).document
+        return evalspec.check(folder, rows() if data is None else data, **options or {})._document
 
 
 def catch(limit, **more):

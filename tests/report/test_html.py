@@ -121,7 +121,7 @@ def test_a_crowded_first_page_leaves_waivers_to_later_pages():
 
 @pytest.mark.parametrize(("owner", "shown"), [(True, True), (False, False)])
 def test_an_owners_rejection_is_on_the_first_page(tmp_path, owner, shown):
-    document = evalspec.check(write_specs(tmp_path, {"qa": [{"metric": "recall", "min": 0.5}]}), cells(tp=9)).document
+    document = evalspec.check(write_specs(tmp_path, {"qa": [{"metric": "recall", "min": 0.5}]}), cells(tp=9))._document
     rejection = SignOff("qa", "a@example.com", "rejected", APPROVAL.when, None, (), "unsigned", owner, "a", b"")
     summary = render_html(document, signoffs=[rejection]).partition('id="summary"')[2].partition("</section>")[0]
     assert ("may not ship" in summary) is shown
