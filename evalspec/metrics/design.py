@@ -14,6 +14,7 @@ class Design:
     """For each of `size` stored units, the `total` of its items' weights and of their `square`s; None means ones.
 
     `weighted` is false where they are only counts. `strata` splits the units into two samples of fixed sizes.
+    `largest` is the most that one of a unit's items weighs, where they may differ.
     """
 
     size: int
@@ -22,6 +23,7 @@ class Design:
     weighted: bool = False
     cluster: Integers | None = None
     strata: Mask | None = None
+    largest: Floats | None = None
 
     @property
     def plain(self) -> bool:
@@ -48,7 +50,8 @@ class Design:
         """The weight of the heaviest item. Bounds take an error that the sample missed to weigh as much."""
         if not self.weighted or self.total is None or self.square is None:
             return 1.0
-        return float(np.fmax.reduce(divide(self.square, self.total), initial=self.unit))
+        weights = divide(self.square, self.total) if self.largest is None else self.largest
+        return float(np.fmax.reduce(weights, initial=self.unit))
 
     @property
     def excess(self) -> float:
@@ -80,10 +83,10 @@ class Design:
         return self.effective / self.cluster_size
 
     def among(self, chosen: Mask) -> "Design":
-        total, square = (None if sums is None else sums[chosen] for sums in (self.total, self.square))
+        total, square, largest = (None if of is None else of[chosen] for of in (self.total, self.square, self.largest))
         cluster = None if self.cluster is None else self.cluster[chosen]
         strata = None if self.strata is None else self.strata[chosen]
-        return Design(int(np.count_nonzero(chosen)), total, square, self.weighted, cluster, strata)
+        return Design(int(np.count_nonzero(chosen)), total, square, self.weighted, cluster, strata, largest)
 
     def variance(self, influence: Floats, clustered: bool = False) -> float:
         """The variance of a value, from how much it changes with each unit's weight."""

@@ -81,7 +81,9 @@ class Scope:
 
     def total(self, *columns: str, power: int = 1) -> Floats:
         """For each stored row, the sum over its items of weight ** power times these columns."""
-        sums = self.sample.total(*self.weight_columns * power, *columns)
+        return self._to_prevalence(self.sample.total(*self.weight_columns * power, *columns), power)
+
+    def _to_prevalence(self, sums: Floats, power: int = 1) -> Floats:
         if self.class_factors is None or self.sample.label is None:
             return sums
         reweighted: Floats = sums * np.nan_to_num(self.class_factors**power)[self.sample.label.astype(np.intp)]
@@ -111,7 +113,9 @@ class Scope:
         # A group's share of each class is a matter of chance, so only the whole is two samples of fixed sizes.
         separate = self.class_factors is not None and self.parent is None and self.weight_by is None
         strata = sample.label if separate else None
-        return Design(sample.size, self.total(), self.total(power=2), True, sample.cluster, strata)
+        weights = [sample.numbers[column] for column in self.weight_columns]
+        largest = self._to_prevalence(np.prod(weights, axis=0)) if sample.sums and weights else None
+        return Design(sample.size, self.total(), self.total(power=2), True, sample.cluster, strata, largest)
 
     @cached_property
     def lacks_a_class(self) -> bool:

@@ -198,3 +198,10 @@ def test_costs_by_row(tmp_path):
     assert cost(result["negotiation"]["preferences"][0]["setting"]) == pytest.approx(
         min(map(cost, rows.score.unique()))
     )
+
+
+def test_collapsing_weighted_rows_changes_no_value_or_bound(tmp_path):
+    rows = scored(3000, digits=1).assign(w=np.random.default_rng(1).lognormal(size=3000))
+    whole, collapsed = (measured(tmp_path, rows, columns={"weight": "w"}, **keys) for keys in ({}, {"score_digits": 2}))
+    assert values(collapsed) == pytest.approx(values(whole))
+    assert intervals(collapsed) == pytest.approx(intervals(whole))
