@@ -1,8 +1,22 @@
-"""How names that people type are compared, listed and corrected."""
+"""How text that people type is decoded, and how their names are compared, listed and corrected."""
 
+import codecs
 import difflib
 import unicodedata
 from collections.abc import Iterable
+
+# UTF-32 comes first because its mark starts with UTF-16's.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def marked_encoding(start: bytes) -> str | None:
+    """The encoding, other than UTF-8, that a file's byte-order mark names."""
+    return next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
 
 
 def fold(name: str) -> str:

@@ -38,10 +38,11 @@ def command(result: str, folder: str, signers: str | None, plugins: tuple[str, .
     from evalspec.signoff.approvals import signers_file
     from evalspec.signoff.gate import Check, checks
     from evalspec.signoff.store import folder_of
+    from evalspec.spec.folder import SIGNERS
 
     load_plugins(plugins)
     specs = load_specs(folder)
-    keys = specs.folder / "allowed_signers" if signers is None else signers_file(signers)
+    keys = specs.folder / SIGNERS if signers is None else signers_file(signers)
     try:
         document = read_document(result)
     except AlteredResultError as error:

@@ -10,6 +10,7 @@ from evalspec.errors import Diagnostic, InputError, Place
 from evalspec.spec.source import decode
 
 CONFIG = "evalspec.yaml"
+SIGNERS = "allowed_signers"
 
 _EXTENSIONS = (".yaml", ".yml")
 _HALF_NAMED = re.compile(r"[^.].*\.ya?ml\b", re.IGNORECASE)
@@ -80,7 +81,7 @@ def _looks_like_team(path: Path) -> bool:
         if not path.is_file():
             return False
         with path.open("rb") as file:
-            text = decode(file.read(65_536))
+            text, _ = decode(file.read(65_536))
     except OSError:
         return False
     # The two keys at the top level, of YAML or of JSON. A README may quote a spec without being one.

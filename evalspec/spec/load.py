@@ -7,7 +7,7 @@ from evalspec.errors import Diagnostic, InputError, Place
 from evalspec.files import PathLike
 from evalspec.spec import written
 from evalspec.spec.catalogue import Catalogue
-from evalspec.spec.config import check_cutoff_digits, read_config
+from evalspec.spec.config import read_config
 from evalspec.spec.criterion import Context
 from evalspec.spec.folder import CONFIG, left_out, list_folder
 from evalspec.spec.models import Specs, Team
@@ -16,8 +16,6 @@ from evalspec.spec.section import Section, read
 from evalspec.spec.source import read_source
 from evalspec.spec.team import Places, read_team
 from evalspec.text import fold, nearest, shortened
-
-__all__ = ["check_cutoff_digits", "load_folder"]
 
 F = TypeVar("F", bound=written.Form)
 
@@ -66,7 +64,7 @@ def load_folder(path: PathLike, catalogue: Catalogue, shown_as: str | None = Non
 
 def _read_file(form: type[F], path: Path, shown: Path, problems: list[Diagnostic]) -> Section[F] | None:
     try:
-        node = parse(read_source(path, str(shown / path.name)), problems)
+        node = parse(read_source(path, str(shown / path.name), problems), problems)
     except InputError as error:
         problems.extend(error.diagnostics)
         return None

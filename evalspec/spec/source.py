@@ -5,17 +5,10 @@ import codecs
 import re
 from pathlib import Path
 
-from evalspec.errors import InputError, Place
+from evalspec.errors import Diagnostic, InputError, Place
+from evalspec.text import marked_encoding
 
 LARGEST_FILE = 1_000_000
-
-# UTF-32 comes first because its mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class Source:
@@ -34,7 +27,7 @@ class Source:
         return Place(self.name, row + 1, column + 1, length, line)
 
 
-def read_source(path: Path, name: str) -> Source:
+def read_source(path: Path, name: str, problems: list[Diagnostic]) -> Source:
     """`name` is what messages call the file."""
     place = Place(name)
     try:
@@ -49,23 +42,32 @@ def read_source(path: Path, name: str) -> Source:
         raise InputError("the file is past the limit of 1 MB for a spec", place, "move data out of the spec folder")
     if content.startswith((b"PK\x03\x04", b"{\\rtf", b"\xd0\xcf\x11\xe0", b"%PDF")):
         raise InputError("this is a word processor's document, not plain text", place, "save it as plain text (UTF-8)")
-    return Source(name, decode(content))
+    text, guessed = decode(content)
+    source = Source(name, text)
+    if guessed and "\0" not in text:
+        start = text.index(guessed) + next(at for at, character in enumerate(guessed) if not character.isascii())
+        message = f"the file is not UTF-8, so it was read as Windows-1252, in which this is `{text[start]}`"
+        problems.append(Diagnostic(message, source.place(start), "check the text, and save it as UTF-8", "warning"))
+    return source
 
 
-def decode(content: bytes) -> str:
-    """Text with `\\n` line endings. Bytes that mean nothing become NUL, which the YAML reader refuses by place."""
-    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), None)
+def decode(content: bytes) -> tuple[str, str | None]:
+    """Text with `\\n` line endings, and its first line that had to be read as Windows-1252.
+
+    Bytes that mean nothing become NUL, which the YAML reader refuses by place.
+    """
+    encoding, guessed = marked_encoding(content), None
     if encoding is None and content[:2].count(0) == 1:
         encoding = "utf-16-le" if content[0] else "utf-16-be"
     if encoding:
         text = content.decode(encoding, "replace").replace("\ufffd", "\0")
     else:  # Line by line, since a file that two editors have touched may hold both encodings.
-        text = "".join(map(_decode_line, content.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)))
-    return re.sub("\r{1,2}\n|\r", "\n", text.lstrip("\ufeff").removesuffix("\x1a"))
-
-
-def _decode_line(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("cp1252", "replace").replace("\ufffd", "\0")
+        lines = []
+        for line in content.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True):
+            try:
+                lines.append(line.decode())
+            except UnicodeDecodeError:
+                lines.append(line.decode("cp1252", "replace").replace("\ufffd", "\0"))
+                guessed = guessed or lines[-1].rstrip("\r\n\x1a")
+        text = "".join(lines)
+    return re.sub("\r{1,2}\n|\r", "\n", text.lstrip("\ufeff").removesuffix("\x1a")), guessed

@@ -1,8 +1,9 @@
 import pytest
 
+from evalspec.metrics.registry import CATALOGUE
 from evalspec.spec.diff.compare import compare
 from evalspec.spec.models import Criterion, Team
-from tests.spec.cases import CATALOGUE, CONFIG, TEAM, VOLUME, load, team
+from tests.spec.cases import CONFIG, TEAM, VOLUME, load, team
 
 WAIVER = "waiver: {until: 2027-03-31, reason: x"
 GROUPS = "min: 0.9, for_each: plant"

@@ -4,11 +4,13 @@ from datetime import date
 import pytest
 
 from evalspec.errors import InputError
+from evalspec.metrics.registry import CATALOGUE
 from evalspec.spec import written
-from evalspec.spec.load import check_cutoff_digits, load_folder
+from evalspec.spec.config import check_cutoff_digits
+from evalspec.spec.load import load_folder
 from evalspec.spec.models import Columns, Filter, RowCost, Team, Waiver
 from evalspec.spec.section import keys_of
-from tests.spec.cases import CATALOGUE, CONFIG, TEAM, VOLUME, diagnostics, load, team
+from tests.spec.cases import CONFIG, TEAM, VOLUME, diagnostics, load, team
 
 FULL_CONFIG = """\
 format: 1

@@ -75,7 +75,10 @@ CASES = {
     "gap out of range": (team("metric: recall, between: plant, max: 5"),),
     "needs": (
         team(
-            "metric: cost, max: 1", "metric: missed, max: 1", "metric: roc_auc, min: 0.9", "metric: leakage, max: 0.9"
+            "metric: cost, max: 1",
+            "metric: missed, max: 1",
+            "metric: roc_auc, min: 0.9",
+            "metric: feature_leakage, max: 0.9",
         ),
         CONFIG + "columns: {prediction: flag}\n",
     ),
@@ -89,7 +92,7 @@ CASES = {
             "id: b, metric: f_beta, with: {bta: 2}, min: 0.5",
             "metric: calibration_error, with: {bins: 2.5}, max: 0.5",
             "metric: recall@5, min: 0.5",
-            "metric: weighted, with: {weights: {a: -1}}, min: 0.5",
+            "metric: weighted_balanced_accuracy, with: {weights: {a: -1}}, min: 0.5",
         ),
     ),
     "one of two parameters": (
@@ -150,6 +153,7 @@ CASES = {
     "warning: idle team": (team(RECALL + ", severity: warn", head="costs: {false_negative: 4}\n"),),
     "warning: waiver": (team(RECALL + ", waiver: {until: 2027-03-31, reason: x, min: 95%}"),),
     "warning: idle keys": (TEAM, CONFIG + "columns: {prediction: p}\ncutoff: 0.3\nmax_dropped: 1%\n"),
+    "warning: not UTF-8": ((TEAM + "    where: {plant: Łódź}\r\n").encode("cp1250"),),
     "warning: files not read": (TEAM, CONFIG, {"product.yaml.txt": TEAM, "teams/legal.yaml": TEAM}),
 }
 

@@ -5,8 +5,7 @@ import subprocess
 from pathlib import Path
 
 from evalspec.errors import InputError, Place
-from evalspec.spec.diff.signers import SIGNERS
-from evalspec.spec.folder import is_spec
+from evalspec.spec.folder import SIGNERS, is_spec
 from evalspec.spec.source import LARGEST_FILE
 from evalspec.text import shortened
 

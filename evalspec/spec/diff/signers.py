@@ -7,11 +7,10 @@ from pathlib import Path
 
 from evalspec.errors import InputError, Place
 from evalspec.spec.diff.changes import Change, Finding
+from evalspec.spec.folder import SIGNERS
 from evalspec.spec.models import Specs
 from evalspec.spec.source import LARGEST_FILE
 from evalspec.text import shortened
-
-SIGNERS = "allowed_signers"
 
 
 def compare_signers(old: Specs, new: Specs) -> Iterator[Change]:
