@@ -190,3 +190,22 @@ BOTH = {"legal": ("counsel@example.com",), "product": ("lead@example.com",)}
 def test_it_is_the_old_owners_who_must_agree(tmp_path, new, teams):
     found = diff(tmp_path, (OWNED, CONFIG, OTHERS), new)
     assert (found.owners, found.is_easier) == ({name: BOTH[name] for name in teams}, bool(teams))
+
+
+@pytest.mark.parametrize(
+    ("old", "added", "expected"),
+    [
+        ("metric: train_overlap, with: {columns: item}, max: 0.3", "metric: ndcg, min: 0", "unproved stricter"),
+        ("metric: ndcg, min: 0.5", "metric: map, versus: baseline, better_by: 0", "stricter"),
+        ("metric: ndcg, min: 0.5", "metric: map, versus: train, better_by: 0", "stricter"),
+    ],
+)
+def test_a_new_criterion_that_leaves_out_queries_with_no_labels(tmp_path, old, added, expected):
+    config = "format: 1\ntask: ranking\n"
+    assert effects(tmp_path, (team(old), config), (team(old, added), config)) == expected
+
+
+def test_the_baselines_depth_is_not_the_models_setting(tmp_path):
+    product, config = team("metric: recall, versus: baseline, better_by: 0"), "format: 1\ntask: ranking\n"
+    assert effects(tmp_path, (product, config), (product, config + "depth: 1")) == "neutral"
+    assert effects(tmp_path, (product, config), (product, config + "baseline: {depth: 1}")) == "unproved"

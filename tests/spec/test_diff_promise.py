@@ -103,3 +103,21 @@ def test_a_change_that_turns_the_verdict_is_never_called_harmless(tmp_path):
                 assert found.is_easier, (seed, old.config, old.teams, new.config, new.teams)
     print(f"{turned} changes turned the verdict, and {harmless} were called harmless")
     assert min(turned, harmless) > SEEDS
+
+
+def test_a_new_criterion_cannot_hide_unlabelled_queries_from_an_audit(tmp_path):
+    def lists(labels):
+        return {"query": ["a", "b"], "item": ["x", "y"], "score": [1, 1], "label": labels}
+
+    config = {"task": "ranking", "columns": {"query": "query", "item": "item", "score": "score"}}
+    overlap, ndcg = {"metric": "train_overlap", "with": {"columns": "item"}, "max": 0}, {"metric": "ndcg", "min": 0}
+    compared = {"metric": "map", "versus": "train", "no_worse_than": 0}
+    for test, train, old, added in (
+        (lists([1, None]), lists([1, 1]) | {"item": ["z", "y"]}, [overlap], ndcg),
+        (lists([1, 1]), lists([1, None]) | {"item": ["z", "y"]}, [overlap, ndcg], compared),
+    ):
+        specs = []
+        for asked, verdict in ((old, "rejected"), ([*old, added], "accepted")):
+            assert judge(tmp_path, asked, test, {"train": train}, **config)["verdict"] == verdict
+            specs.append(evalspec.load_specs(tmp_path / "specs"))
+        assert compare(*specs, CATALOGUE).is_easier

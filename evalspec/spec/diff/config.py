@@ -29,6 +29,7 @@ def compare_configs(old: Specs, new: Specs, catalogue: Catalogue) -> Iterator[Fi
             effect: Effect = "unproved" if fold(name) in mentioned else "neutral"
             yield changed("groups", effect, before.groups.get(name), after.groups.get(name), f"the group `{name}`")
     yield from _dropping(old, new, catalogue)
+    yield from _unlabelled_queries(old, new, catalogue)
     yield from _pinned_teams(before, after)
     # A key that is added to `Config` one day lands here, and is unproved until it has a rule.
     for key in Config.model_fields:
@@ -64,6 +65,18 @@ def _dropping(old: Specs, new: Specs, catalogue: Catalogue) -> Iterator[Finding]
     if drops and before.missing == "drop" and _read(old, catalogue) != _read(new, catalogue):
         says = "the criteria now read other columns, so `missing: drop` may drop other rows from all of them"
         yield Finding("missing", "unproved", says)
+
+
+def _unlabelled_queries(old: Specs, new: Specs, catalogue: Catalogue) -> Iterator[Finding]:
+    """Once anything reads a file's labels, its queries that have none are left out, from the audits too."""
+    if not old.config.columns.query:
+        return
+    before = _read(old, catalogue)
+    newly = _read(new, catalogue) - before
+    audits_training = before & {("train", "train"), ("reference", "reference")}
+    if ("label",) in newly or (("train", "label") in newly and audits_training):
+        says = "labels are now read that were not before, so the audits no longer see queries that have none"
+        yield Finding("columns", "unproved", says)
 
 
 def _read(specs: Specs, catalogue: Catalogue) -> set[tuple[str, ...]]:
