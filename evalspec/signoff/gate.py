@@ -35,6 +35,9 @@ def checks(
     shelf = read_shelf(signoffs, document.digest)
     examined = examine(shelf.filed, specs.teams, signers)
     found = [*_verdict(document, today), *_specs(document, specs), *_files(document, files)]
+    # A warning about a whole file says that it is not read, and it may be a team that nobody has asked.
+    unread = (each for each in specs.warnings if each.place and each.place.line is None)
+    found += (Check("note", "specs", f"{each.place}: {each.message}") for each in unread)
     found += _signers(specs, signers)
     for path in shelf.damaged:
         found.append(Check("missing", "sign-offs", f"{path} is damaged, and may have been a rejection; restore it"))

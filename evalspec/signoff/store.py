@@ -65,11 +65,16 @@ def open_file(path: Path) -> Filed | None:
 
 
 def read_shelf(folder: Path, digest: str) -> Shelf:
-    """A file is known by its content, so that a rejection stands even if it was renamed on its way here."""
+    """A file is known by its content, so that a rejection stands even if it was renamed on its way here.
+
+    In a subfolder only a rejection counts, since an approval may have been put away there.
+    """
     if not os.path.lexists(folder):
         return Shelf()
     try:
         files = {path: open_file(path) for path in sorted(folder.iterdir())}
+        below = filter(None, map(open_file, sorted(folder.glob("*/**/*"))))
+        files |= {each.path: each for each in below if each.statement.predicate.decision == "rejected"}
     except OSError as error:
         remedy = "it must be a folder that you can read"
         raise InputError(f"cannot read the sign-offs: {error.strerror}", Place(str(folder)), remedy) from None

@@ -297,3 +297,24 @@ def test_specs_with_a_plugins_metric_need_the_plugin():
     # Each in a process of its own, since a plugin stays loaded.
     codes = [subprocess.run([sys.executable, "-m", "evalspec", *run], capture_output=True).returncode for run in runs]
     assert codes == [0, 2, 0]
+
+
+def test_a_subfolder_hides_no_rejection_and_supplies_no_approval():
+    prepare({"product": team("lead", "deputy")})
+    sign("product", "lead")
+    sign("product", "deputy", "--reject")
+    Path("signoffs/from/the mail").mkdir(parents=True)
+    shutil.move(file_of("deputy"), "signoffs/from/the mail")
+    refused("rejected by deputy@example.com")
+    shutil.rmtree("signoffs/from/the mail")
+    assert verify().code == 0
+    shutil.move(file_of("lead"), "signoffs/from")
+    refused("needs an approval")
+
+
+def test_a_team_that_is_not_read_is_named():
+    prepare()
+    sign_all()
+    Path("specs/teams").mkdir()
+    Path("specs/teams/legal.yaml").write_text("team: legal\ncriteria: [{metric: recall, min: 1}]\n")
+    assert "legal.yaml: this team is not read" in verify().out
