@@ -110,7 +110,9 @@ def _side(key: str, beside: dict[str, str], positive: str, negative: str | None)
         return True
     if negative is not None and key == fold_label(negative):
         return False
-    if key in _TRUTH and wanted in _TRUTH and wanted not in beside:
+    # With no other column to go by, `yes` is not the 1 of 1 and 2, and -1 is not the 0 of 0 and 1.
+    doubtful = negative is None and (not beside.keys() <= _TRUTH.keys() or {key, wanted} == {"0", "-1"})
+    if key in _TRUTH and wanted in _TRUTH and wanted not in beside and not doubtful:
         return _TRUTH[key] == _TRUTH[wanted]
     alike = key in _TRUTH and wanted in _TRUTH and fold_label(negative or "") in _TRUTH
     return False if negative is None or alike else None

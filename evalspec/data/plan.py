@@ -9,11 +9,11 @@ from typing import Literal
 from evalspec.errors import InputError
 from evalspec.spec.catalogue import MetricFacts, TaskFacts
 from evalspec.spec.models import Baseline, Columns, Config, Criterion, DerivedGroup, Specs, Team
+from evalspec.text import fold
 
 Use = Literal[
     "label", "score", "prediction", "scores", "id", "query", "item", "count", "cluster", "group", "number", "feature"
 ]
-Role = Literal["predictions", "validation", "train", "reference", "production"]
 OUTPUTS = ("score", "prediction", "scores")
 
 Asked = Sequence[tuple[Team, Criterion, MetricFacts]]
@@ -174,7 +174,7 @@ def _structure(config: Config, required: bool) -> Iterator[Field]:
 
 def _context(config: Config, asked: Asked) -> Iterator[Field]:
     def group(name: str, why: str, limited: bool = False) -> Field:
-        derived = config.groups.get(name)
+        derived = next((each for key, each in config.groups.items() if fold(key) == fold(name)), None)
         if derived:
             return Field(
                 "group", derived.column, name, why=f"`groups.{name}` is made from it", derived=derived, limited=limited

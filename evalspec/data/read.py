@@ -22,7 +22,7 @@ from evalspec.data.spark.counting import count_rows
 from evalspec.data.spark.joining import Side
 from evalspec.data.spark.session import on_spark, opened, refuse_unreducible
 from evalspec.data.spark.table import SparkTable
-from evalspec.data.table import Table, counted, quoted
+from evalspec.data.table import Table, counted, header_key, quoted
 from evalspec.errors import InputError, Place
 from evalspec.spec.catalogue import TaskFacts
 from evalspec.spec.models import Specs
@@ -118,6 +118,9 @@ def _read(reading: _Reading, task: TaskFacts) -> Inputs:
     warnings += [
         (role, "It was given, but no criterion reads it.") for role in given if role not in (*reading.hashes, "model")
     ]
+    if sources.baseline is None and _is_own_baseline(plan):
+        doubt = "The baseline's column is the candidate's own, so the model was compared with itself."
+        warnings.append(("predictions", f"{doubt} If the baseline is in another file, give `--baseline FILE`."))
     return Inputs(
         test=samples["predictions"],
         validation=samples.get("validation"),
@@ -132,6 +135,14 @@ def _read(reading: _Reading, task: TaskFacts) -> Inputs:
         notes=_notes(reading.tables, done, warnings),
         origins=tuple(each for each in test.rows.origins.items() if each[0] is not reading.tables.get("baseline")),
     )
+
+
+def _is_own_baseline(plan: Plan) -> bool:
+    ours, theirs = (
+        {(each.use, each.name, header_key(each.column)) for each in plan.fields if each.baseline == side}
+        for side in (False, True)
+    )
+    return bool(theirs) and theirs <= ours
 
 
 def _notes(

@@ -1,6 +1,5 @@
 """A file's bytes as text: unpacked, decoded, with every kind of line ending as one."""
 
-import codecs
 import gzip
 import io
 import zlib
@@ -11,19 +10,13 @@ from typing import IO
 
 from evalspec.data.hashing import unreadable
 from evalspec.errors import InputError, Place
+from evalspec.text import marked_encoding
 
 MEGABYTE = 1_000_000
 BLOCK = 4 * MEGABYTE
 LONGEST_LINE = 16 * MEGABYTE
 FREELY_UNPACKED = 200 * MEGABYTE
 UNPACKING_RATIO = 100
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class TextFile:
@@ -115,9 +108,8 @@ class Reader:
 
 
 def _encoding(start: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
+    if marked := marked_encoding(start):
+        return marked
     even, odd = start[::2].count(0), start[1::2].count(0)
     if max(even, odd) > len(start) / 4 and min(even, odd) < len(start) / 50:
         return "utf-16-le" if odd > even else "utf-16-be"

@@ -228,3 +228,17 @@ def test_original_rows_follow_the_sample_past_dropped_ones(tmp_path):
     path = save(tmp_path, "label,score,remark\n1,,a\n\n0,10%,b\n1,90%,c\n")
     inputs = read(path, missing="drop", max_dropped=0.5)
     assert original_rows(inputs, np.array([1, 0])).rows == [("1", "90%", "c"), ("0", "10%", "b")]
+
+
+def test_a_derived_group_in_another_letter_case_is_not_the_files_own_column():
+    frame = FRAME.assign(day=["2025-03-01", "2026-03-01"] * 2, month=3)
+    inputs = read(frame, {"for_each": ["month"]}, groups={"Month": {"column": "day", "period": "month"}})
+    assert inputs.test.groups["month"].names == ("2025-03", "2026-03")
+
+
+def test_a_model_that_is_its_own_baseline_is_a_warning():
+    def warned(column, **files):
+        keys = {"columns": ID, "baseline": {"score": column}, "files": files}
+        return "compared with itself" in notes(read(FRAME.assign(old=0.5), {"versus": "baseline"}, **keys))
+
+    assert (warned("Score"), warned("old"), warned("score", baseline=FRAME)) == (True, False, False)
