@@ -29,12 +29,12 @@ def remarks(wording: Wording) -> Iterator[str]:
     result = wording.result
     if wording.spec.confidence and (likely := wording.likely(result)):
         yield f"likely {likely}"
-    if sides := wording.sides():
-        yield sides
     if result.reason and result.status != "met":
         yield result.reason
+    if detail := wording.detail():
+        yield detail
     failed = [group_name(part.group) for part in result.slices if part.status == "failed"]
-    if len(failed) > 1:
+    if len(failed) > 1 and not result.over_time:
         yield f"missed for {listed(failed, _MOST_GROUPS)}"
     if result.by_luck and result.status == "met":
         yield "could be luck"

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from evalspec.report import stakes
+from evalspec.report.findings import one_line, remarks
 from evalspec.report.numbers import counted
 from evalspec.report.story import Demand, Story, foremost, standing, tell
 from evalspec.report.ways_out import NO_ROOM
@@ -73,7 +74,7 @@ class _Summary:
     def _wrapped(self, start: Text, text: str, style: str = "") -> Iterator[Text]:
         """`text` hanging under its own first word. Names and numbers are never split."""
         room = max(30, self.width - start.cell_len)
-        lines = textwrap.wrap(_one_line(text), room, break_long_words=False, break_on_hyphens=False)
+        lines = textwrap.wrap(one_line(text), room, break_long_words=False, break_on_hyphens=False)
         for number, line in enumerate(lines or [""]):
             yield Text.assemble(" " * start.cell_len if number else start, (line, style))
 
@@ -85,7 +86,7 @@ class _Summary:
         demands = foremost(everyone, _MOST_LINES)
         teams = _padded([demand.wording.team.team for demand in demands], _WIDEST_NAME)
         wants = _padded([f"wants {demand.wording.wants()}" for demand in demands], self.width)
-        rows = list(zip(teams, wants, (_one_line(demand.needs) for demand in demands), strict=True))
+        rows = list(zip(teams, wants, (one_line(demand.needs) for demand in demands), strict=True))
         fits = all(cell_len("".join(row)) + 2 <= self.width for row in rows)
         for team, wanted, needs in rows:
             if fits:
@@ -122,7 +123,7 @@ class _Summary:
         ids = dict(zip(self.story.words, _padded([item.spec.id for item in everyone], _WIDEST_NAME), strict=True))
         for team in self.document.teams:
             verdict = (team.verdict, _COLOURS[team.verdict])
-            yield Text.assemble("\n  ", (_one_line(team.team), "bold"), ": ", verdict, (f", {standing(team)}", "dim"))
+            yield Text.assemble("\n  ", (one_line(team.team), "bold"), ": ", verdict, (f", {standing(team)}", "dim"))
             for wording in (item for item in everyone if item.team.team == team.team):
                 status = wording.result.status
                 start = Text.assemble("    ", (f"{STATUSES[status]:<11}", _COLOURS[status]), ids[wording.name])
@@ -140,22 +141,12 @@ class _Summary:
 
 
 def _finding(wording: Wording) -> str:
-    result = wording.result
-    remarks = [result.reason] if result.reason and result.status != "met" else []
-    if wording.spec.confidence and (likely := wording.likely(result)):
-        remarks.insert(0, f"likely {likely}")
-    remarks += filter(None, [wording.detail()])
-    remarks += ["only a warning"] * (result.severity == "warn" and result.status != "met")
-    remarks += ["could be luck"] * (result.by_luck and result.status == "met")
-    return f"wants {wording.wants()}; has {wording.has()}" + "".join(f"; {remark}" for remark in remarks)
-
-
-def _one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
+    warning = ["only a warning"] * (wording.result.severity == "warn" and wording.result.status != "met")
+    return "; ".join([f"wants {wording.wants()}", f"has {wording.has()}", *remarks(wording), *warning])
 
 
 def _padded(texts: list[str], widest: int) -> list[str]:
     """A column: every text that is not overlong is padded to the same width."""
-    cleaned = [_one_line(text) for text in texts]
+    cleaned = [one_line(text) for text in texts]
     width = max((cell_len(text) for text in cleaned if cell_len(text) <= widest), default=0)
     return [text + " " * (max(0, width - cell_len(text)) + 3) for text in cleaned]

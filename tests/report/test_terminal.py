@@ -40,3 +40,8 @@ def test_a_stream_that_cannot_hold_a_name_still_gets_the_verdict():
     print_summary(judged({"品質": [catch(0.5)]}), out)
     out.seek(0)
     assert out.read().startswith("ACCEPTED")
+
+
+def test_every_group_that_failed_is_named():
+    text = " ".join(summary(judged({"qa": [catch(0.9, for_each="plant")]})).split())
+    assert "missed for plant 1, plant 2, plant 3 and plant 4" in text
