@@ -14,6 +14,7 @@ from evalspec.spec.models import Cost, RowCost, Team
 from evalspec.text import listed
 
 _GROUPS_IN_VIEW = 8
+_PERIODS_IN_VIEW = 36
 _MOST_PERIODS_DRAWN = 400
 _ORDER = {"failed": 0, "inconclusive": 1, "met": 2, None: 2, "skipped": 3}
 
@@ -32,7 +33,10 @@ class Group:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`groups` are the worst, `folded` the next, and `unlisted` counts those that only the stored result has."""
+    """`groups` are the worst, `folded` the next, and `unlisted` counts those that only the stored result has.
+
+    Periods are in date order, but for the worst of a long list.
+    """
 
     wording: Wording
     value: str
@@ -56,8 +60,11 @@ class Chapter:
     criteria: tuple[Evidence, ...]
 
 
-def chapters(document: Document, story: Story, most_groups: int, most_in_all: int) -> list[Chapter]:
-    """No table of groups is longer than `most_groups`, and long tables share `most_in_all` rows between them."""
+def chapters(document: Document, story: Story, most_groups: int, most_in_all: int, enough: int) -> list[Chapter]:
+    """No table of groups is longer than `most_groups`, and long tables share `most_in_all` rows between them.
+
+    A table goes on past `enough` rows only for groups that failed or are undecided.
+    """
     long_tables = sum(len(item.result.slices) > _GROUPS_IN_VIEW for item in story.words.values())
     room = max(_GROUPS_IN_VIEW, min(most_groups, most_in_all // max(long_tables, 1)))
     return [
@@ -66,18 +73,19 @@ def chapters(document: Document, story: Story, most_groups: int, most_in_all: in
             result,
             standing(result),
             _prices(team, document),
-            tuple(_evidence(story.words[team.name_of(spec)], document, room) for spec in team.criteria),
+            tuple(_evidence(story.words[team.name_of(spec)], document, room, enough) for spec in team.criteria),
         )
         for team, result in zip(document.specs.teams, document.teams, strict=True)
     ]
 
 
-def _evidence(wording: Wording, document: Document, room: int) -> Evidence:
+def _evidence(wording: Wording, document: Document, room: int, enough: int) -> Evidence:
     spec, result = wording.spec, wording.result
     marks = ["warning only"] * (result.severity == "warn") + ["fixed: not negotiable"] * spec.fixed
     marks += ["check of the data"] * result.audit + ["could be luck"] * (result.by_luck and result.status == "met")
-    ranked = sorted(result.slices, key=lambda part: (_ORDER[part.status], _margin(part, wording)))[:room]
-    in_view = len(ranked) if len(ranked) <= _GROUPS_IN_VIEW + 4 else _GROUPS_IN_VIEW
+    unmet = sum(part.status in ("failed", "inconclusive") for part in result.slices)
+    ranked, in_view = _in_order(wording, min(room, max(enough, unmet)))
+    by_date = result.over_time and in_view == len(result.slices)
     limits = not spec.between
     scale = scale_for([part for part in ranked[:in_view] if part.status != "skipped"], wording.limits if limits else [])
     groups = [
@@ -94,12 +102,25 @@ def _evidence(wording: Wording, document: Document, room: int) -> Evidence:
         gauge(wording, result),
         tuple(marks),
         tuple(_remarks(wording, document)),
-        f"By {listed(spec.grouped_by).replace('_', ' ')}" + (", worst first" if len(ranked) > 1 else ""),
+        f"By {listed(spec.grouped_by).replace('_', ' ')}"
+        + (", worst first" if len(ranked) > 1 and not by_date else ""),
         tuple(groups[:in_view]),
         tuple(groups[in_view:]),
         len(result.slices) - len(ranked),
         timeline(wording, result.slices) if over_time else None,
     )
+
+
+def _in_order(wording: Wording, room: int) -> tuple[list[Slice], int]:
+    """The worst groups that there is room for, and how many of them come before the fold."""
+    slices, over_time = wording.result.slices, wording.result.over_time
+    if over_time and len(slices) <= min(room, _PERIODS_IN_VIEW):
+        return list(slices), len(slices)
+    ranks = sorted(range(len(slices)), key=lambda at: (_ORDER[slices[at].status], _margin(slices[at], wording)))[:room]
+    in_view = len(ranks) if len(ranks) <= _GROUPS_IN_VIEW + 4 else _GROUPS_IN_VIEW
+    if over_time:
+        ranks[in_view:] = sorted(ranks[in_view:])
+    return [slices[at] for at in ranks], in_view
 
 
 def _margin(part: Slice, wording: Wording) -> float:
@@ -174,4 +195,4 @@ def _price(cost: Cost, unit: str) -> str:
     if cost.values:
         return f"{exact(min(cost.values.values()))} to {exact(max(cost.values.values()))}{unit}, by {cost.column},"
     times = "" if cost.times == 1 else f"{in_full(cost.times)} × "
-    return f"{times}its {cost.column}" + (f" plus {exact(cost.plus)}{unit}" if cost.plus else "")
+    return f"{times}the row's {cost.column}" + (f" plus {exact(cost.plus)}{unit}" if cost.plus else "")

@@ -7,7 +7,7 @@ from typing import Literal
 
 from evalspec.report.charts.bands import bands
 from evalspec.report.charts.moving import moving
-from evalspec.report.charts.pictures import figure
+from evalspec.report.charts.pictures import figure, real_volume
 from evalspec.report.charts.plane import plane_chart
 from evalspec.report.evidence import chapters
 from evalspec.report.ledger import ledger
@@ -22,9 +22,9 @@ from evalspec.signoff.records import SignOff
 
 Paper = Literal["a4", "letter"]
 
-# Rows of groups in one table, and in all. Long tables are slow to set on paper, and nobody reads them there.
-_GROUPS_ON_SCREEN = (1000, 3000)
-_GROUPS_ON_PAPER = (200, 400)
+# Rows of groups in one table, in all, and in a table with nothing amiss. Nobody reads a long one on paper.
+_GROUPS_ON_SCREEN = (1000, 3000, 1000)
+_GROUPS_ON_PAPER = (200, 400, 60)
 
 
 def render_html(document: Document, *, signoffs: Sequence[SignOff] = (), templates: Path | None = None) -> str:
@@ -53,7 +53,7 @@ def render_page(document: Document, signoffs: Sequence[SignOff], templates: Path
         "ledger": ledger(document, story),
         "bands": bands(story),
         "plane": plane,
-        "figures": [drawn for picture in document.pictures if (drawn := figure(picture))],
+        "figures": [drawn for picture in document.pictures if (drawn := figure(picture, real_volume(document)))],
         "chapters": chapters(document, story, *(_GROUPS_ON_PAPER if paper else _GROUPS_ON_SCREEN)),
         "trust": trust(document, story),
         "blocks": blocks(document, signoffs),

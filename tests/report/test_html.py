@@ -46,17 +46,50 @@ def test_a_failed_audit_comes_before_the_teams_and_is_never_met_by_a_lower_limit
     assert "gives way" not in text and "better model must" not in text
 
 
+def test_conflicts_that_the_first_page_has_no_room_for_are_counted():
+    teams = {f"a{n}": [catch(0.9)] for n in range(3)} | {f"b{n}": [scrap(0.02)] for n in range(3)}
+    first_page = text_of(render_page(judged(teams), (), None, "a4")).partition("Ways out")[0]
+    assert f"conflicts in {9 - first_page.count('Trade-off between')} more groups of teams" in first_page
+
+
 def test_periods_are_drawn_with_the_first_that_failed():
     assert "first missed in 2026-09</text>" in render_html(scene("over_time"))
 
 
-def test_groups_come_worst_first_and_paper_stops_at_200():
-    document = judged({"qa": [scrap(0.03, for_each="plant")]}, rows(groups=300))
+@pytest.mark.parametrize("paper", [None, "a4"])
+def test_periods_are_listed_by_date(paper):
+    page = render_page(scene("over_time"), (), None, paper)
+    assert re.findall(r'<th scope="row">2026-(\d+)', page) == [f"{month:02}" for month in range(1, 13)]
+    assert "By month</th>" in page and "By plant, worst first" in page
+
+
+def test_of_many_periods_the_worst_come_first_and_the_rest_by_date():
+    data = rows() | {"year": [f"{1950 + row % 50}-01" for row in range(6000)]}
+    document = judged({"qa": [scrap(0.03, for_each="year")]}, data)
+    values = {part.group["year"]: part.value for part in document.teams[0].criteria[0].slices}
+    listed = re.findall(r'<th scope="row">(\d+-01)', render_html(document))
+    assert [values[name] for name in listed[:8]] == sorted(values.values(), reverse=True)[:8]
+    assert listed[8:] == sorted(values.keys() - listed[:8])
+
+
+def test_a_reweighted_matrix_counts_the_real_volume():
+    data = rows()
+    page = render_html(judged({"qa": [catch(0.9)]}, data, prevalence=0.01))
+    caught = 1_200_000 * 0.01 * (data["score"][data["label"] == 1] >= 0.5).mean()
+    in_the_meeting, in_the_figure = re.findall(r'(?s)<td data-cell="0 0".*?</td>', page)
+    assert f'"{caught:,.0f}"' in in_the_meeting and f"{caught:,.0f}" in text_of(in_the_figure)
+    assert "Out of 1,200,000 a year" in page and "In a year" in page
+
+
+@pytest.mark.parametrize(("limit", "on_paper"), [({"min": 0.5}, 200), ({"max": 0.5}, 60)])
+def test_groups_come_worst_first_and_paper_goes_on_only_for_those_that_fail(limit, on_paper):
+    criterion = {"metric": "false_positive_rate", "for_each": "plant", **limit}
+    document = judged({"qa": [criterion]}, rows(groups=300))
     values = {part.group["plant"]: part.value for part in document.teams[0].criteria[0].slices}
-    for paper, count in ((None, 300), ("a4", 200)):
+    for paper, count in ((None, 300), ("a4", on_paper)):
         page = render_page(document, (), None, paper)
         listed = [values[name] for name in re.findall(r'<th scope="row">(plant \d+)', page)]
-        assert listed == sorted(values.values(), reverse=True)[:count]
+        assert listed == sorted(values.values(), reverse="max" in limit)[:count]
         assert ("<details>" in page) == (paper is None)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from evalspec.metrics.pictures import Axis, Matrix, Point
 from evalspec.report import stakes
-from evalspec.report.charts.pictures import Cell, cell_of
+from evalspec.report.charts.pictures import Cell, cell_of, real_volume
 from evalspec.report.charts.plane import PlaneChart
 from evalspec.report.charts.scales import Frame, around, frame
 from evalspec.report.stakes import Stake
@@ -26,12 +26,13 @@ class Path:
 class Moving:
     """`dots` are the model's places on the plane or the `path`, and None off the drawing.
 
-    `cells` are those of `matrix`. `bars` has each mistake with its lengths in percent.
+    `cells` are those of `matrix`, and `over` says what they count. `bars` has each mistake with its lengths in percent.
     """
 
     path: Path | None
     dots: tuple[Point | None, ...]
     matrix: Matrix | None
+    over: str
     cells: dict[tuple[int, int], tuple[Cell, ...]]
     bars: tuple[tuple[Stake, tuple[float, ...]], ...]
 
@@ -53,6 +54,11 @@ def moving(document: Document, story: Story, plane: PlaneChart | None) -> Moving
     matrix = next((picture for picture in document.pictures if isinstance(picture, Matrix)), None)
     if matrix and len(counts) != len(matrix.labels) * len(matrix.predicted):
         matrix = None
+    over = f"In the {document.negotiation.rows} data" + (", weighted" if matrix and matrix.weighted else "")
+    if counts and (volume := real_volume(document)):
+        scale = volume.items / sum(rows[0] for rows in counts.values())
+        counts = {place: tuple(items * scale for items in rows) for place, rows in counts.items()}
+        over = f"In a {volume.per}"
     cells = {
         place: tuple(
             cell_of(items, sum(others[stop] for (row, _), others in counts.items() if row == place[0]))
@@ -61,7 +67,8 @@ def moving(document: Document, story: Story, plane: PlaneChart | None) -> Moving
         for place, rows in counts.items()
     }
     marked = [sweep.current, *(way.stop for way in story.ways if way.stop is not None)]
-    return Moving(path, tuple(dots), matrix, cells, tuple((stake, _lengths(stake, marked)) for stake in mistakes))
+    bars = tuple((stake, _lengths(stake, marked)) for stake in mistakes)
+    return Moving(path, tuple(dots), matrix, over, cells, bars)
 
 
 def _lengths(stake: Stake, marked: list[int]) -> tuple[float, ...]:

@@ -2,11 +2,13 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalspec.metrics.pictures import Axis, Density, Histogram, Lines, Matrix, Picture, Point, Table
 from evalspec.report import numbers
 from evalspec.report.charts.scales import Frame, around, drawable, fitted, frame, text_width
+from evalspec.result import Document
+from evalspec.spec.models import Volume
 
 _SIZE = (340, 220)
 _SHADES = 6
@@ -68,10 +70,18 @@ class Figure:
     wide: bool = False
 
 
-def figure(picture: Picture) -> Figure | None:
+def real_volume(document: Document) -> Volume | None:
+    """What a matrix is scaled to. Rows that were reweighted to a prevalence count neither the test nor real life."""
+    config = document.specs.config
+    return None if config.prevalence is None else config.volume
+
+
+def figure(picture: Picture, volume: Volume | None = None) -> Figure | None:
     """None for a picture with nothing in it."""
     title, caption = picture.title, picture.caption
     match picture:
+        case Matrix() if picture.cells and volume:
+            return Figure("matrix", title, caption, _scaled_grid(picture, volume))
         case Matrix() if picture.cells and len(picture.labels) <= _MOST_CLASSES_IN_A_TABLE:
             return Figure("matrix", title, caption, _grid(picture), len(picture.labels) > 3)
         case Matrix() if picture.cells:
@@ -106,6 +116,13 @@ def _grid(matrix: Matrix) -> Grid:
     cells = {place: cell_of(counts.get(place, 0), totals[place[0]]) for place in places}
     note = "Percentages are shares of their row." + " The figures are weighted, not plain counts." * matrix.weighted
     return Grid(matrix.labels, matrix.predicted, cells, note=note)
+
+
+def _scaled_grid(matrix: Matrix, volume: Volume) -> Grid:
+    scale = volume.items / sum(items for _, _, items in matrix.cells)
+    cells = tuple((row, column, items * scale) for row, column, items in matrix.cells)
+    note = f"Out of {numbers.exact(volume.items)} a {volume.per}. Percentages are shares of their row."
+    return replace(_grid(matrix.model_copy(update={"cells": cells})), note=note)
 
 
 def _heat_map(matrix: Matrix) -> Grid:
