@@ -64,13 +64,16 @@ class Dial:
         return f"needs {self.ranges(band.runs, band.run_count)}"
 
     def ranges(self, runs: Sequence[Run], count: int) -> str:
-        """ "a cutoff of 0.18 or less". Of more than two runs, only the widest is spelled out."""
+        """ "a cutoff of 0.18 or less". Of more than two runs, only the one in use or else the widest is given."""
         sweep, exhaustive = self.negotiation.sweep, self.negotiation.exhaustive
         if runs and all(open_ends(runs[0], sweep)) and exhaustive:
             return f"any {self.noun}"
         if count <= 2:
             return f"{self.one} {', or '.join(_extent(run, sweep, exhaustive) for run in runs)}"
-        return f"{self.one} {_extent(widest(runs), sweep, exhaustive)} (or one of {counted(count - 1, 'other range')})"
+        now = self.negotiation.current
+        in_use = [run for run in runs if isinstance(now, int | float) and run.start <= now <= run.end]
+        shown = widest(in_use or runs)
+        return f"{self.one} {_extent(shown, sweep, exhaustive)} (or one of {counted(count - 1, 'other range')})"
 
 
 def dial_of(document: Document) -> Dial:

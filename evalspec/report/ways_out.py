@@ -189,7 +189,10 @@ def _more_data(document: Document, words: Mapping[str, Wording]) -> Iterator[Way
         else:
             text = f"{wording.name} needs rows on which it can be judged."
         terms.append(Term(text))
-    yield Way("data", "Test on more data", (*terms, *_the_rest(wanting)))
+    terms += _the_rest(wanting)
+    if any(conflict.kind != "needs_data" for conflict in negotiation.conflicts):
+        terms.append(Term("That alone is not enough: another conflict would remain."))
+    yield Way("data", "Test on more data", tuple(terms))
 
 
 def _better_model(document: Document, words: Mapping[str, Wording], dial: Dial) -> Iterator[Way]:

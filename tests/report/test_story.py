@@ -116,3 +116,18 @@ def test_a_setting_that_flags_everything_is_called_what_it_is():
 def test_a_waiver_is_told_with_its_state_and_reason(waiver, says):
     (told,) = tell(judged({"product": [catch(0.9, waiver=waiver | {"reason": "New camera."})]})).waivers
     assert says in told and "New camera." in told
+
+
+def test_of_many_ranges_the_one_in_use_is_named():
+    data = {"label": [0, 1, 0, 1, 0, 1], "score": [0.05, 0.1, 0.3, 0.35, 0.4, 0.9]}
+    document = judged({"qa": [{"metric": "accuracy", "min": 0.6}]}, data, cutoff=0.33)
+    needs = tell(document).dial.needs(document.negotiation.sweep.bands[0])
+    low, high = re.fullmatch(r"needs a cutoff from (\S+) to (\S+) \(or one of 2 other ranges\)", needs).groups()
+    assert 0.3 < float(low) <= 0.33 <= float(high) <= 0.35
+
+
+def test_more_data_is_not_offered_as_a_whole_answer_beside_a_trade_off():
+    teams = two([catch(0.72, confidence=0.99)], [scrap(0.06, confidence=0.99)]) | {"legal": [catch(0.97)]}
+    beside, alone = (tell(item).ways[0] for item in (judged(teams, rows(1500), cutoff=0.4), scene("needs_data")))
+    assert beside.title == alone.title == "Test on more data"
+    assert "not enough" in beside.terms[-1].text and "not enough" not in alone.terms[-1].text
