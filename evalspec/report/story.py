@@ -16,6 +16,8 @@ from evalspec.text import listed
 
 _KINDS = {"trade_off": "Trade-off", "contradiction": "Contradiction", "needs_data": "Too little data"}
 _MOST_NAMED = 3
+# The `why` that `evalspec init` gives every limit.
+PLACEHOLDER = "This limit is a placeholder, to be agreed."
 
 
 @dataclass(frozen=True)
@@ -173,6 +175,8 @@ def _acceptance(document: Document, words: Mapping[str, Wording], dial: Dial) ->
     negotiation = document.negotiation
     waived = sum(item.result.status == "waived" and item.result.severity == "block" for item in words.values())
     headline = "The model meets every team's requirements"
+    if drafts := len(_placeholders(words)):
+        headline = f"The model passes, with {counted(drafts, 'limit')} still to be agreed"
     if waived:
         headline = f"The model passes only with {counted(waived, 'waiver')}"
     if negotiation.outcome != "agreed" or not negotiation.agreement or negotiation.dial is None:
@@ -284,8 +288,14 @@ def _waiver(wording: Wording, document: Document) -> str:
     return f"{wording.name} {state}. The reason given: “{waiver.reason}”"
 
 
+def _placeholders(words: Mapping[str, Wording]) -> list[str]:
+    return [name for name, wording in words.items() if wording.spec.why == PLACEHOLDER]
+
+
 def _doubts(document: Document, words: Mapping[str, Wording], dial: Dial) -> Iterator[str]:
     negotiation = document.negotiation
+    if drafts := _placeholders(words):
+        yield f"Still a placeholder: {listed(drafts, _MOST_NAMED)}. Agree on a limit, and give its reason under “why”."
     if negotiation.more_conflicts:
         yield f"There may be more conflicts than the {len(negotiation.conflicts):,} listed."
     if document.verdict == "accepted" and negotiation.outcome != "agreed" and negotiation.rows == "validation":

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalspec.report.numbers import in_full
+from evalspec.report.story import PLACEHOLDER
 from evalspec.starter.guess import Guess
 
 _GOALS = {
@@ -111,7 +112,7 @@ def _team(team: str, limits: list[_Limit], costs: str, guess: Guess) -> Iterator
         yield f"  - id: {limit.id}"
         yield f"    metric: {limit.metric}  # {limit.means}"
         yield f"    {limit.limit}  # PLACEHOLDER"
-        yield "    why: This limit is a placeholder, to be agreed."
+        yield f"    why: {PLACEHOLDER}"
         if team == "product" and guess.group:
             yield f"    # for_each: {_text(guess.group)}  # The limit must then hold in every group."
     if team == "data-science":

@@ -68,6 +68,9 @@ class _Guesser:
         task = "ranking" if is_ranking else self.given.get("task") or self._task(label)
         {"binary": self._binary, "multiclass": self._multiclass}.get(task, self._numeric)(label, task)
         free = self._free()
+        if is_ranking:  # There a group or a weight belongs to a whole query.
+            query = self.used[0]
+            free = [each for each in free if len({*zip(query.cells, each.cells, strict=True)}) == len({*query.cells})]
         groups = [each for each in free if not each.is_number and 2 <= len(each.classes) <= _MOST_GROUPS]
         groups = [each for each in groups if not each.classes.keys() <= label.classes.keys()]
         weight = next((each.name for each in roles.named(free, "weight") if each.is_number), None)
@@ -125,7 +128,11 @@ class _Guesser:
         possible = [each for each in possible if each not in outputs]
         possible.sort(key=lambda each: -max((_fit(each, output) for output in outputs), default=len(each.classes) == 2))
         stems = {roles.stem(each) for each in outputs}
-        likely = likely or [each for each in possible if each.words in stems] or possible * (len(possible) == 1)
+        likely = (
+            likely
+            or [each for each in possible if stems & {each.words, roles.topic(each)}]
+            or possible * (len(possible) == 1)
+        )
         return self._take("label", "holds the true answer", likely, possible)
 
     def _task(self, label: Column) -> str:

@@ -17,6 +17,7 @@ _NAMES = {
     "weight": ("weight count", "n freq"),
 }
 _RIVAL = frozenset({"baseline", "old", "previous", "production", "prod", "champion", "insample", "train"})
+_YES_OR_NO = frozenset({"is", "has", "was", "did", "flag"})
 _NO_CLASS = frozenset(f"{_SCORE} {_PREDICTION} class y".split())
 
 
@@ -40,6 +41,11 @@ def named(columns: Iterable[Column], *roles: str) -> list[Column]:
 def stem(column: Column) -> tuple[str, ...]:
     """What an output is about: "price" for `predicted_price`, and "cat" for `proba_cat`."""
     return tuple(word for word in column.words if word not in _NO_CLASS)
+
+
+def topic(column: Column) -> tuple[str, ...]:
+    """What a label is about: "fraud" for `is_fraud` and `fraud_flag`."""
+    return tuple(word for word in column.words if word not in _YES_OR_NO) or column.words
 
 
 def class_columns(label: Column, columns: Iterable[Column]) -> dict[str, Column]:

@@ -48,6 +48,7 @@ PLAIN = {
     "hard": ({"predicted_label": SCORE > 0.5, "True Label": LABEL, "age": AMOUNT}, "binary", "True Label", None),
     "both classes": ({"target": LABEL, "proba_0": 1 - SCORE, "proba_1": SCORE}, "binary", "target", "proba_1"),
     "stem": ({"churn": LABEL, "member": DIGIT % 2, "churnScore": SCORE}, "binary", "churn", "churnScore"),
+    "is": ({"is_fraud": LABEL, "abroad": DIGIT % 2, "fraud_prob": SCORE}, "binary", "is_fraud", "fraud_prob"),
     "rival": ({"label": LABEL, "old_score": NOISE, "new_score": SCORE}, "binary", "label", "new_score"),
     "sorted": ({"label": np.arange(3000) > 2500, "score": np.resize(SCORE, 3000)}, "binary", "label", "score"),
     "classes": ({"actual": PET, "predicted": PET[::-1]}, "multiclass", "actual", None),
@@ -66,9 +67,20 @@ def test_a_plain_file_needs_no_question_and_its_folder_runs_at_once(name):
     runs()
 
 
+def test_a_pass_on_placeholders_says_so_until_each_has_its_reason():
+    init({"label": LABEL, "score": LABEL * 0.8 + NOISE / 10})
+    assert "The model passes, with 3 limits still to be agreed" in cli("check", "specs", "rows.csv").out
+    for team in ("product", "executive", "data-science"):
+        assert f"{team}/" in cli("check", "specs", "rows.csv").out.partition("Still a placeholder")[2]
+        path = Path(f"specs/{team}.yaml")
+        path.write_text(re.sub("why: .*", "why: Agreed.", path.read_text()))
+    out = cli("check", "specs", "rows.csv").out
+    assert "meets every team's requirements" in out and "placeholder" not in out
+
+
 @pytest.mark.parametrize("name", ["scikit-learn", "classes", "amounts", "lists"])
 def test_limits_are_marked_and_every_commented_line_works(name):
-    init(PLAIN[name][0] | {"plant": ROWS.plant})
+    init(PLAIN[name][0] | {"plant": np.repeat(["north", "south"], 150)})
     for path in Path("specs").glob("*.yaml"):
         text = path.read_text("utf-8")
         assert all("PLACEHOLDER" in line for line in text.splitlines() if re.match(r" +(min|max):", line))
@@ -76,6 +88,11 @@ def test_limits_are_marked_and_every_commented_line_works(name):
         path.write_text(re.sub(r"(?m)^( *)# (?=[a-z_]+: )", r"\1", text), "utf-8")
     ran = cli("check", "specs", "rows.csv", "--markdown", "-")
     assert ran.code in (0, 1, 3) and "for every plant" in ran.out, ran.err
+
+
+def test_a_ranking_is_offered_only_a_group_of_whole_queries():
+    init(PLAIN["lists"][0] | {"format": np.resize(["pdf", "web"], 300), "market": np.repeat(["DE", "FR"], 150)})
+    assert "# for_each: market" in Path("specs/product.yaml").read_text()
 
 
 def test_a_score_for_each_class():
