@@ -7,13 +7,14 @@ import os
 import random
 
 import numpy as np
+import pytest
 
 import evalspec
 from evalspec.metrics.registry import CATALOGUE
 from evalspec.spec.diff.compare import compare
 from tests.kit import criteria, judge, scored
 
-SEEDS = int(os.environ.get("DIFF_SEEDS", "40"))
+SEEDS = int(os.environ.get("DIFF_SEEDS", "15"))
 GROUPED = {"for_each": "plant"}
 SCOPES = [
     {},
@@ -29,18 +30,38 @@ SCOPES = [
     {"confidence": 0.8},
 ]
 METRICS = ["recall", "false_positive_rate", "mcc", "roc_auc", "cost", "cost", "savings", "missed", "total_cost"]
+# For each task: metrics, costs, and evalspec.yaml.
+TASKS = {
+    "binary": (METRICS, {"false_negative": 8, "false_positive": 2, "true_positive": 1}, {"baseline": {"score": "old"}}),
+    "multiclass": (
+        ["accuracy", "f1", "cost", "total_cost", "rows"],
+        {"default": 3},
+        {"columns": {"label": "plant", "prediction": "guess"}, "baseline": {"prediction": "old guess"}},
+    ),
+    "regression": (
+        ["mae", "bias", "r2", "cost", "cost", "total_cost"],
+        {"over": 1, "under": 4},
+        {"columns": {"prediction": "score"}, "baseline": {"prediction": "old"}},
+    ),
+    "ranking": (
+        ["ndcg", "recall", "map", "rows"],
+        {},
+        {"columns": {"query": "query", "item": "item", "score": "score"}, "baseline": {"score": "old"}, "depth": 2},
+    ),
+}
 
 
 def rows(seed):
     frame = scored(rows=90, prevalence=0.4, digits=2, seed=seed)
     frame["old"] = np.roll(frame.score, 1)
     frame.loc[:5, "plant"] = "east"
-    return frame
+    frame["guess"], frame["old guess"] = np.roll(frame.plant, 1), np.roll(frame.plant, 2)
+    return frame.assign(query=frame.plant + (frame.index % 9).astype(str), item=frame.index)
 
 
 def edit(chance, team, config, step):
     """One random change, about the size of `step`, in either direction."""
-    criterion, costs = team["criteria"][0], team["costs"]
+    criterion, costs = team["criteria"][0], team.get("costs")
     side, nudge = chance.choice(["min", "max"]), chance.choice([-2, -1, 1, 2]) * step
     limit = criterion.get(side, criterion.get("min", criterion.get("max")))
     match chance.randrange(11):
@@ -49,7 +70,7 @@ def edit(chance, team, config, step):
         case 2:
             if "min" in criterion and "max" in criterion:
                 del criterion[side]
-        case 3 | 4:
+        case 3 | 4 if costs:
             costs[chance.choice(list(costs))] *= chance.choice([0.5, 2])
         case 5:
             config["volume"] = {"items": chance.choice([500, 2000]), "per": chance.choice(["day", "year"])}
@@ -67,16 +88,20 @@ def edit(chance, team, config, step):
             optional = [key for key in criterion if key not in ("metric", "min", "max")]
             criterion.pop(chance.choice([*optional, "none"]), None)
         case 10:
-            team["criteria"].append({"id": f"new {len(team['criteria'])}", "metric": "accuracy", "min": 0.1})
+            team["criteria"].append({"id": f"new {len(team['criteria'])}", "metric": "rows", "min": 1})
+        case 3:
+            config["baseline"]["depth"] = chance.choice([1, 3])
 
 
-def versions(folder, seed):
+def versions(folder, task, seed):
     """Specs a few edits apart, with limits near the value on one set of rows, and whether each accepts those rows."""
     chance, frame = random.Random(seed), rows(seed)
     side = chance.choice(["min", "max"])
-    criterion = {"metric": chance.choice(METRICS), side: 0} | chance.choice(SCOPES)
-    team = {"costs": {"false_negative": 8, "false_positive": 2, "true_positive": 1}, "criteria": [criterion]}
-    config = {"volume": {"items": 1000, "per": "year"}, "baseline": {"score": "old"}}
+    metrics, costs, config = copy.deepcopy(TASKS[task])
+    criterion = {"metric": chance.choice(metrics), side: 0}
+    criterion |= chance.choice(SCOPES[:-2] if criterion["metric"] == "rows" else SCOPES)
+    team = {"criteria": [criterion]} | ({"costs": costs} if costs else {})
+    config |= {"task": task, "volume": {"items": 1000, "per": "year"}}
     (found,) = criteria(judge(folder, {"t": team}, frame, **config)).values()
     value = found["value"] or 0.5
     step = abs(value) / 10
@@ -92,10 +117,11 @@ def versions(folder, seed):
             yield evalspec.load_specs(folder / "specs"), verdict == "accepted"
 
 
-def test_a_change_that_turns_the_verdict_is_never_called_harmless(tmp_path):
+@pytest.mark.parametrize("task", TASKS)
+def test_a_change_that_turns_the_verdict_is_never_called_harmless(tmp_path, task):
     turned = harmless = 0
     for seed in range(SEEDS):
-        for (old, was_accepted), (new, is_accepted) in itertools.permutations(versions(tmp_path, seed), 2):
+        for (old, was_accepted), (new, is_accepted) in itertools.permutations(versions(tmp_path, task, seed), 2):
             found = compare(old, new, CATALOGUE)
             harmless += bool(found.changes) and not found.is_easier
             if is_accepted and not was_accepted:
