@@ -133,6 +133,10 @@ def read_document(path: PathLike) -> Document:
         problem = error.errors()[0]
         message = f"this result is damaged at `{'.'.join(map(str, problem['loc']))}`: {problem['msg']}"
         raise AlteredResultError(message, place, _RUN_AGAIN) from None
-    if digest_of(stored) != document.digest:
+    try:
+        intact = digest_of(stored) == document.digest
+    except OverflowError:  # A whole number too large for a float, which we never write.
+        intact = False
+    if not intact:
         raise AlteredResultError("this result was changed after it was written: its digest is wrong", place, _RUN_AGAIN)
     return document

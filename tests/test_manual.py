@@ -98,7 +98,7 @@ def test_the_python_page_names_all_that_is_public():
     parameters = inspect.signature(evalspec.check).parameters.values()
     assert named("What is public") == set(evalspec.__all__)
     assert named("check") == {each.name for each in parameters if each.kind is each.KEYWORD_ONLY}
-    assert named("Result") == {name for name in dir(evalspec.Result) if not name.startswith("_")} - {"document"}
+    assert named("Result") == {name for name in dir(evalspec.Result) if not name.startswith("_")}
 
 
 def test_the_readmes_specs_conflict_on_the_welds(tmp_path):

@@ -47,6 +47,7 @@ def test_a_result_opens_as_it_was_stored(specs, tmp_path):
     [
         (lambda text: text.replace('"rejected"', '"accepted"'), "changed after"),
         (lambda text: text.replace('"min": 0.95', '"min": 0.5'), "changed after"),
+        (lambda text: text.replace('"dropped": 0', f'"dropped": {10**400}'), "changed after"),
         (lambda text: text[:500], "not whole JSON"),
         (lambda text: "[]", "not a result"),
         (lambda text: json.dumps(json.loads(text) | {"format": 2}), "format 2"),

@@ -7,8 +7,8 @@ import numpy as np
 from evalspec.data import arrays, dates
 from evalspec.data.plan import Field
 from evalspec.data.rows import Rows
-from evalspec.data.sample import MISSING, Coded, Floats
-from evalspec.data.words import MOST_GROUPS, to_coded
+from evalspec.data.sample import MISSING, MOST_GROUPS, Coded, Floats
+from evalspec.data.words import to_coded
 from evalspec.errors import InputError
 
 

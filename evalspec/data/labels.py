@@ -12,7 +12,7 @@ from evalspec.data.numbers import NO_VALUE, parse_number
 from evalspec.data.plan import Field, Plan
 from evalspec.data.rows import Rows
 from evalspec.data.table import quoted
-from evalspec.data.words import MOST_GROUPS, Words, commonest, merges, reading_order, tidy
+from evalspec.data.words import Words, commonest, merges, reading_order, tidy
 from evalspec.errors import InputError
 from evalspec.text import fold_label, listed, nearest
 

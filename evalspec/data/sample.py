@@ -17,6 +17,7 @@ Scores = NDArray[np.floating[Any]]
 """Scores keep their own precision, float32 or float64, because a cutoff is compared in it."""
 
 MISSING = "(missing)"
+MOST_GROUPS = 10_000
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,9 @@ import pyarrow as pa
 
 from evalspec.data import arrays
 from evalspec.data.arrays import Arrow
-from evalspec.data.sample import MISSING, Coded, Floats, Integers, Mask
+from evalspec.data.sample import MISSING, MOST_GROUPS, Coded, Floats, Integers, Mask
 from evalspec.text import fold, listed
 
-MOST_GROUPS = 10_000
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00\ufeff\u200b\u200e\u200f\u2060]")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,30}(\.[0-9]{1,30})?")
 _DIGITS = re.compile(r"([0-9]{1,30})")

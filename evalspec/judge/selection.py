@@ -6,13 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from evalspec.data.sample import Coded, Mask
+from evalspec.data.sample import MOST_GROUPS, Coded, Mask
 from evalspec.errors import InputError
 from evalspec.metrics.scope import Scope
 from evalspec.spec.models import Filter
 from evalspec.text import listed, nearest
-
-MOST_GROUPS = 10_000
 
 
 @dataclass(frozen=True)

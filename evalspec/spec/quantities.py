@@ -117,8 +117,12 @@ def _not_a_number(text: str, whole_text: str) -> Mistake:
         return Mistake("has a decimal comma", f"write `{whole_text.replace(',', '.')}`")
     if re.fullmatch(r"[-+]?[0-9]{1,3}(\.[0-9]{3})+(,[0-9]+)?", text):
         return Mistake("has points between its thousands", f"write `{whole_text.replace('.', '').replace(',', '.')}`")
-    if found := re.fullmatch(rf"[$€£¥] ?({_NUMBER})|({_NUMBER}) ?(?:[$€£¥]|eur|usd|gbp|chf)", text):
-        bare = whole_text.replace(text, found[1] or found[2])
+    if found := re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]{1,3})?)([km])", text):
+        full = int(Fraction(found[1]) * (1000 if found[2] == "k" else 1_000_000))
+        return Mistake("is not a number", f"write `{whole_text.replace(text, str(full))}`")
+    amount = rf"{_NUMBER}|[0-9]{{1,3}}(?:,[0-9]{{3}})+"
+    if found := re.fullmatch(rf"[$€£¥] ?({amount})|({amount}) ?(?:[$€£¥]|eur|usd|gbp|chf)", text):
+        bare = whole_text.replace(text, (found[1] or found[2]).replace(",", ""))
         return Mistake(
             "is not a number", f"write `{shortened(bare)}`, and name the currency once, as `unit` in `costs`"
         )

@@ -32,6 +32,7 @@ _SYNONYMS = {
     "with": ("params", "parameters"),
     "where": ("filter", "slice"),
     "for_each": ("by", "group_by", "per", "groups"),
+    "weight_by": ("weight", "weights", "weighted_by"),
     "versus": ("vs", "against", "compare_to"),
     "until": ("expires", "expiry", "date"),
     "label": ("target", "truth", "actual"),
@@ -172,7 +173,10 @@ def _report(
         meant = _unknown_key(section, _form_at(form, path[:-1]), path, hints if len(path) == 1 else {})
         return [str(path[0]), *([meant] if meant and len(path) == 1 else [])]
     if isinstance(mistake, Mistake):
-        section.fault(path, mistake.fault, mistake.help)
+        by_row = path[-1] == "<number>" and str(error["input"]).isidentifier()
+        section.fault(
+            path, mistake.fault, f"for a column, write `{{column: {error['input']}}}`" if by_row else mistake.help
+        )
     else:
         inner = _form_at(form, path)
         example = ", ".join(f"{key}: {value}" for key, value in inner.required.items())
