@@ -29,6 +29,7 @@ $(BIN)/python:
 
 .venv/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e .
+	@$(BIN)/python -m compileall -q evalspec
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python

@@ -109,7 +109,7 @@ def main(name, *arguments):
     count, regions, *rest = arguments
     frame, contender, best = workload.in_parts(int(count), int(regions)), globals()[name], np.inf
     contender(workload.rows(20_000), *rest)  # Imports and first calls are not timed, for anyone.
-    for _ in range(1 if name == "bootstrap" else 5 if len(frame) <= 1e6 else 2):
+    for _ in range(1 if name == "bootstrap" else 11 if len(frame) <= 1e6 else 2):
         started = time.perf_counter()
         values = contender(frame, *rest)
         best = min(best, time.perf_counter() - started)

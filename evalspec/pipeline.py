@@ -1,9 +1,11 @@
 """The one function that takes specs and predictions through every layer, to a result."""
 
 import copy
+import gc
 import math
 import numbers
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Any
@@ -28,6 +30,18 @@ def load_specs(path: PathLike) -> Specs:
     return load_folder(path, CATALOGUE)
 
 
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Thousands of groups make many small objects that all live to the end, and the collector would walk them often."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(thresholds[0] and max(thresholds[0], 100_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@_seldom_collecting()
 def evaluate(
     specs: Specs,
     sources: "Sources",

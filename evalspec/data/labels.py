@@ -11,6 +11,7 @@ from evalspec.data import arrays
 from evalspec.data.numbers import NO_VALUE, parse_number
 from evalspec.data.plan import Field, Plan
 from evalspec.data.rows import Rows
+from evalspec.data.sample import MOST_GROUPS
 from evalspec.data.table import quoted
 from evalspec.data.words import Words, commonest, merges, reading_order, tidy
 from evalspec.errors import InputError

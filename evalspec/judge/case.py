@@ -18,7 +18,7 @@ from evalspec.judge.selection import Group, absent_value, no_row_has, select, sp
 from evalspec.metrics.measure import Measure, Settings
 from evalspec.metrics.scope import Scope
 from evalspec.metrics.task import Ask, Task
-from evalspec.spec.models import Criterion, Team
+from evalspec.spec.models import Criterion, Side, Team
 from evalspec.text import fold as fold_name
 
 DISPLAY_TAIL = 0.025
@@ -228,6 +228,13 @@ class Case:
         if self.limits.min is None or self.limits.max is None:
             return np.full(np.shape(least), self.limits.max is None)
         return least - self.limits.min <= self.limits.max - most
+
+    def crosses(self, setting: Settings, side: Side, limit: float) -> bool:
+        """Whether some figure's interval reaches beyond a limit. The worst value mostly settles it."""
+        values = _table([figure.value for figure in self.shown], setting)[:, 0]
+        worst_first = (self.shown[at] for at in np.argsort(values if side == "min" else -values))
+        ends = ((figure.low if side == "min" else figure.high).at(setting) for figure in worst_first)
+        return any(Limits(**{side: limit}).exclude(end, end)[0] for end in ends)
 
     def interval(self, setting: Settings) -> tuple[float, float] | None:
         """The bounds of the value; under `for_each`, of the worst group's, whichever that truly is."""

@@ -21,7 +21,7 @@ Span = tuple[Floats, Floats]
 """The least and the most that a figure can be over each stretch of settings; NaN where that is unknown."""
 
 MOST_LAZY_PARTS = 24
-OVERVIEW = 1024
+OVERVIEW = 512
 _LONGEST_GRID = 20_000
 """On a dial this short every group may change at every setting, and merging in pairs keeps memory flat."""
 

@@ -32,13 +32,16 @@ NOTHING = Figure(UNDEFINED, UNDEFINED, UNDEFINED)
 def figure_of(measure: Measure, tail: float, setting: Settings) -> Figure:
     """`setting` is any one: a measure that the dial does not move is read there, once."""
 
+    if not measure.moves:
+        read = (measure.values(setting), measure.bound(setting, -1, tail), measure.bound(setting, 1, tail))
+        return Figure(*(Constant(float(figures[0])) for figures in read))
+
     def curve(side: Direction | None) -> Curve:
         function = measure.values if side is None else partial(measure.bound, side=side, tail=tail)
         enclose = partial(measure.span, side=side, tail=tail) if measure.encloses(side is not None) else None
         return Leaf(function, measure.knots, enclose)
 
-    figure = Figure(curve(None), curve(-1), curve(1))
-    return figure if measure.moves else figure.pinned(setting)
+    return Figure(curve(None), curve(-1), curve(1))
 
 
 def _difference(ours: Floats, theirs: Floats) -> Floats:

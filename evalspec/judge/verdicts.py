@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -12,19 +14,32 @@ from evalspec.judge.case import Bench, Case, Part
 from evalspec.judge.limits import Limits
 from evalspec.judge.records import CriterionResult, Slice, TeamResult, Verdict
 from evalspec.metrics.bounds import Trials
-from evalspec.spec.models import Specs
+from evalspec.spec.models import Criterion, Specs, Team
 
 _MOST_GROWTH = 1e9
+_WORTH_A_THREAD = 200_000
 _PERIOD = re.compile(r"(19|20)\d\d-([01]\d(-[0-3]\d)?|Q[1-4]|W[0-5]\d)")
 
 
 def open_cases(specs: Specs, bench: Bench) -> list[Case]:
     """A case for each criterion. What only the data can show to be wrong with one is reported at its line."""
-    cases = []
-    for team, criterion in specs.criteria():
+
+    def open_case(team: Team, criterion: Criterion) -> Case:
         with placed(specs.place(team.team, "criteria", criterion.id)):
-            cases.append(Case(bench, team, criterion))
-    return cases
+            return Case(bench, team, criterion)
+
+    def aside(criterion: Criterion) -> bool:
+        """NumPy's sorts release the GIL, so all the rows can be worked on while the groups are. They share no view."""
+        narrowed = criterion.where or criterion.grouped_by or criterion.weight_by or criterion.versus
+        return not narrowed and bench.task.metrics[criterion.metric].thread_safe
+
+    wanted = list(specs.criteria())
+    if bench.whole.sample.size < _WORTH_A_THREAD:
+        return list(starmap(open_case, wanted))
+    with ThreadPoolExecutor(1) as pool:
+        started = {at: pool.submit(open_case, *each) for at, each in enumerate(wanted) if aside(each[1])}
+        opened = {at: open_case(*each) for at, each in enumerate(wanted) if at not in started}
+        return [started[at].result() if at in started else opened[at] for at in range(len(wanted))]
 
 
 def judge_teams(specs: Specs, cases: Sequence[Case]) -> tuple[TeamResult, ...]:

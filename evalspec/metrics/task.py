@@ -27,6 +27,7 @@ class Metric(MetricFacts):
 
     measure: Callable[[Scope, Ask], Measure]
     phrase: Callable[[Mapping[str, Parameter]], str] | None = None
+    thread_safe: bool = True
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 import numpy as np
 
-from evalspec.judge.limits import Limits
 from evalspec.metrics.dial import Dial
 from evalspec.negotiate.records import Change, Concession, Settlement, Unreachable
 from evalspec.negotiate.runs import Runs, minimisers
@@ -81,7 +80,6 @@ def _changes(track: Track, setting: Setting, position: int) -> list[Change]:
     for side, figure in track.missed(position).items():
         old = track.limits.sides()[side]
         new = conceded(side, figure, old)
-        interval = None if track.case.criterion.confidence else track.case.interval(track.dial.encode(setting))
-        by_luck = interval is not None and not Limits(**{side: new}).hold(*np.array(interval))
+        by_luck = not track.case.criterion.confidence and track.case.crosses(track.dial.encode(setting), side, new)
         changes.append(Change(criterion=track.name, bound=side, old=old, new=new, by_luck=by_luck))
     return changes

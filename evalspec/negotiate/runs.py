@@ -12,7 +12,7 @@ import numpy as np
 from evalspec.data.sample import Floats, Integers, Mask
 from evalspec.judge.curves import Line, overview_of
 
-PIECES_IN_A_ROUND = 1024
+PIECES_IN_A_ROUND = 512
 FEWEST_PIECES = 8
 _MOST_AT_ONCE = 1 << 13
 _TIE = 1e-13

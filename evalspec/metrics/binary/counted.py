@@ -79,7 +79,7 @@ class CountedMeasure(Measure):
 
     def span(self, first: Settings, last: Settings, side: Direction | None, tail: float) -> tuple[Floats, Floats]:
         """The counts stay within a box, and a formula with a shape has its extremes at that box's corners."""
-        tp, fn, fp, tn = (count.reshape(2, -1) for count in self.view.counts(np.concatenate((first, last))))
+        tp, fn, fp, tn = self.view.boxes(first, last)
         corners = (tp[:, None], fn[:, None], fp[None], tn[None])
         found = value_of(self.fraction(corners)) if side is None else self._trials(corners).bound(side, tail)
         return found.min(axis=(0, 1)), found.max(axis=(0, 1))

@@ -59,7 +59,8 @@ class CutoffDial(Dial):
             down = Context(digits, ROUND_FLOOR)
             near = Context(digits, ROUND_HALF_EVEN).plus(aim)
             for candidate in (near, down.next_plus(near) if near else top, down.plus(top)):
-                if below < self.encode(float(candidate))[0] <= highest and len(candidate.as_tuple().digits) <= digits:
+                stored = float(candidate) if self.precision.itemsize == 8 else self.encode(float(candidate))[0]
+                if below < stored <= highest and len(candidate.as_tuple().digits) <= digits:
                     return float(candidate)
         return highest
 

@@ -12,6 +12,7 @@ from evalspec.metrics.estimate import UNDEFINED, Estimate, mean_of
 from evalspec.metrics.scope import Scope
 from evalspec.spec.catalogue import ParameterFacts
 
+_PIECE = 1 << 15
 _EPSILON = float(np.finfo(np.float64).eps)
 
 
@@ -32,9 +33,11 @@ def _columns(scope: Scope) -> tuple[Mask, Floats]:
 def log_loss(scope: Scope) -> Estimate:
     """How far the scores are from honest probabilities, with a heavy penalty for being sure and wrong. 0 is perfect."""
     label, score = _columns(scope)
-    losses = np.subtract(~label, score)
-    np.clip(np.abs(losses, out=losses), _EPSILON, 1 - _EPSILON, out=losses)
-    np.negative(np.log(losses, out=losses), out=losses)
+    losses = (~label).astype(float)
+    for start in range(0, len(losses), _PIECE):  # A piece at a time, so that the five passes stay in the cache.
+        piece = losses[start : start + _PIECE]
+        np.abs(np.subtract(piece, score[start : start + _PIECE], out=piece), out=piece)
+        np.negative(np.log(piece.clip(_EPSILON, 1 - _EPSILON, out=piece), out=piece), out=piece)
     # A sample without one mistake still leaves room for one.
     return mean_of(losses, scope.design, 0.0, float(losses.max(initial=math.log(10))))
 

@@ -126,7 +126,7 @@ def average_precision(scope: Scope) -> Estimate:
     variance += _spread(as_negative, *ladder.negatives_between(ladder.below), separate)
     # One more negative at the very top, for as much as it outweighs a positive: a down-sampled set may hide it.
     extra = max(ladder.negatives.design.unit - ladder.positives.design.unit, 0.0)
-    hidden = value - float(np.sum(share * np.nan_to_num(divide(ladder.caught, ladder.caught + ladder.alarms + extra))))
+    hidden = float(np.sum(share * precision * extra * per_flagged / (1 + extra * per_flagged))) if extra else 0.0
     size = ladder.positives.design.effective
     if variance > 0 and 0 < value < 1 - _SLACK:
         size = min(size, value * (1 - value) / variance)

@@ -70,6 +70,7 @@ class View:
     def __init__(self, scope: Scope, scores: Scores, hard: bool):
         self.scope, self.scores, self.hard = scope, scores, hard
         self.label = labels_of(scope.sample)
+        self._boxes: dict[bytes, Counts] = {}
         self._last: tuple[Settings, Counts] | None = None
         self.positives = Ranked(scores, self.label, scope.design)
         self.negatives = Ranked(scores, ~self.label, scope.design)
@@ -91,6 +92,18 @@ class View:
         counts = self.positives.mass - fn, fn, self.negatives.mass - tn, tn
         self._last = (settings, counts) if len(settings) <= _MOST_KEPT else None
         return counts
+
+    def boxes(self, first: Settings, last: Settings) -> Counts:
+        """`counts` at both ends of some stretches, as two rows.
+
+        The first answer is kept, as every search starts from it, and so is the last.
+        """
+        key = first.tobytes() + last.tobytes()
+        if key not in self._boxes:
+            tp, fn, fp, tn = (count.reshape(-1, 2).T for count in self.counts(np.column_stack((first, last)).ravel()))
+            kept = list(self._boxes.items())[:1]
+            self._boxes = dict([*kept, (key, (tp.copy(), fn.copy(), fp.copy(), tn.copy()))])
+        return self._boxes[key]
 
     def squares(self, settings: Settings) -> Counts:
         """The sums of squared weights, in the order of `counts`."""

@@ -95,6 +95,7 @@ def metric(
             raise own.refusal(f"has the name of evalspec's own `{known.name}`", "give the function another name")
         CATALOGUE[task].metrics[fold(name)] = OwnMetric(
             name=fold(name),
+            thread_safe=False,
             says=(says or "").strip() or _phrase(name, {}),
             about=" ".join([*(inspect.getdoc(function) or "").partition("\n\n")[0].split(), "(Defined in a plugin.)"]),
             undefined="the function that defines it gives no finite number for these rows",
