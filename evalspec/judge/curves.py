@@ -22,6 +22,7 @@ Span = tuple[Floats, Floats]
 
 MOST_LAZY_PARTS = 24
 OVERVIEW = 512
+_SCOUTS = 16
 _LONGEST_GRID = 20_000
 """On a dial this short every group may change at every setting, and merging in pairs keeps memory flat."""
 
@@ -90,17 +91,27 @@ def _envelope(pick: np.ufunc, parts: Sequence[Steps]) -> Steps:
     Two windows whose length is a power of two cover each step. They are applied longest first, to a table that is
     halved into the next length in between, so that the last table has windows of one position.
     """
-    ends, values = (
-        np.concatenate(arrays) for arrays in zip(*((part.ends, part.values) for part in parts), strict=True)
-    )
+    ends, values = np.concatenate([part.ends for part in parts]), np.concatenate([part.values for part in parts])
     size = parts[0].size
-    starts = np.append(0, ends[:-1] + 1) % size
+    starts = np.append(0, ends[:-1] + 1)
+    starts[starts == size] = 0
+    # Most steps are outdone all along by the first few parts, and one look at coarse stretches of those drops them.
+    few = reduce(lambda one, other: _merged(pick, (one, other)), parts[:_SCOUTS])
+    shift = max(size.bit_length() - 9, 0)
+    firsts = np.arange(0, size, 1 << shift)
+    low, high = few.span(firsts, np.minimum(firsts + (2 << shift), size) - 1)
+    with np.errstate(invalid="ignore"):
+        outdone = values > high[starts >> shift] if pick is np.minimum else values < low[starts >> shift]
+    kept = np.flatnonzero(~(outdone & (ends - starts <= 1 << shift)))
+    starts, ends, values = starts[kept], ends[kept], values[kept]
     powers = (np.frexp(ends - starts + 1)[1] - 1).astype(np.int8)
     order, cuts = np.argsort(powers, kind="stable"), np.append(0, np.bincount(powers).cumsum())
-    table = np.full(size, np.inf if pick is np.minimum else -np.inf)
+    table, spare = np.full(size, np.inf if pick is np.minimum else -np.inf), np.empty(size)
     for power in reversed(range(len(cuts) - 1)):
         length, chosen = 1 << power, order[cuts[power] : cuts[power + 1]]
-        table[length:] = pick(table[length:], table[:-length])
+        spare[:length] = table[:length]
+        pick(table[length:], table[:-length], out=spare[length:])
+        table, spare = spare, table
         with np.errstate(invalid="ignore"):
             pick.at(table, starts[chosen], values[chosen])
             pick.at(table, ends[chosen] - length + 1, values[chosen])

@@ -45,6 +45,11 @@ class Fence:
         room: list[float] = (self.sign * (numerator - eased * denominator)).tolist()
         return room
 
+    @cached_property
+    def scales(self) -> tuple[float, float]:
+        """The size of `room` and of the denominator over the whole square, against which rounding is judged."""
+        return max(map(abs, self.room(SQUARE))), float(self.measure.ratio_at(*np.array(SQUARE).T)[1].max())
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -97,7 +102,7 @@ def region(limits: Sequence[Fence]) -> list[Point]:
     polygon = SQUARE
     for fence in limits:
         if polygon and fence.measure.shape == "flat":
-            polygon = _cut(polygon, fence.room(polygon), 1e-14 * max(map(abs, fence.room(SQUARE))))
+            polygon = _cut(polygon, fence.room(polygon), 1e-14 * fence.scales[0])
     return [] if not polygon or any(_shuts_out(fence, polygon) for fence in limits) else polygon
 
 
@@ -105,7 +110,7 @@ def _shuts_out(fence: Fence, polygon: Sequence[Point]) -> bool:
     """Whether the metric is undefined throughout, or is bowed and falls short even at the corners, where it peaks."""
     numerator, denominator = fence.measure.ratio_at(*np.array(polygon).T)
     if fence.measure.shape == "flat":
-        return bool((denominator <= 1e-13 * fence.measure.ratio_at(*np.array(SQUARE).T)[1].max()).all())
+        return bool((denominator <= 1e-13 * fence.scales[1]).all())
     beyond = fence.sign * (numerator - fence.limit * (1 - _EASE) * denominator) <= 0
     return fence.sign * fence.limit > 0 and bool(beyond.all())
 
