@@ -10,7 +10,7 @@ import numpy as np
 from evalspec.data.sample import Floats, Mask, Predictions
 from evalspec.errors import InputError
 from evalspec.judge import figures
-from evalspec.judge.curves import UNDEFINED, Curve, fold
+from evalspec.judge.curves import UNDEFINED, Constant, Curve, fold
 from evalspec.judge.figures import NOTHING, Figure
 from evalspec.judge.limits import Limits, own_limits, waived_limits
 from evalspec.judge.records import Status
@@ -257,5 +257,7 @@ class Case:
 
 
 def _table(curves: Sequence[Curve], settings: Settings) -> Floats:
-    table = np.array([curve.at(settings) for curve in curves])
+    table = np.empty((len(curves), len(settings)))
+    for row, curve in enumerate(curves):
+        table[row] = curve.value if isinstance(curve, Constant) else curve.at(settings)
     return np.where(np.isfinite(table), table, np.nan)

@@ -181,7 +181,7 @@ class Leaf(Curve):
         knots: Callable[[], Floats | None],
         enclose: Callable[[Settings, Settings], Span] | None = None,
     ):
-        self._function, self._knots, self._enclose = function, knots, enclose
+        self._function, self.knots, self._enclose = function, knots, enclose
         self.encloses = enclose is not None
         self._last: tuple[Settings, Floats] | None = None
 
@@ -195,10 +195,10 @@ class Leaf(Curve):
         return self._enclose(first, last)
 
     def steps(self, dial: Dial) -> Steps:
-        knots = self._knots()
+        knots = self.knots()
         if knots is None or len(knots) == len(dial):
             return Steps.of(np.arange(len(dial)), self._function(dial.settings))
-        return Steps.of(dial.positions(knots), self._function(knots))
+        return Steps.of(dial.positions(knots)[0], self._function(knots))
 
 
 class _Folded(Curve):
@@ -221,6 +221,7 @@ class _Folded(Curve):
 
         if self._operation is np.add or len(self._parts) <= MOST_LAZY_PARTS or len(dial) <= _LONGEST_GRID:
             return merge(self._parts)
+        dial.positions(*(own for part in self._parts if isinstance(part, Leaf) and (own := part.knots()) is not None))
         return _envelope(self._operation, [part.steps(dial) for part in self._parts])
 
 

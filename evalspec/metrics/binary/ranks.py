@@ -29,7 +29,7 @@ class Ladder:
         self.positives, self.negatives = positives, negatives = view.positives, view.negatives
         starts = np.flatnonzero(np.append(True, positives.scores[1:] != positives.scores[:-1])[: len(positives.scores)])
         self.rungs, edges = positives.scores[starts], np.append(starts, len(positives.scores))
-        self.weight, self.square = np.diff(positives.total(edges)), np.diff(positives.square(edges))
+        self.weight, self.square = positives.between(edges)
         self.below, self.through = negatives.rank(self.rungs), negatives.rank(self.rungs, ties=True)
         self.caught = positives.mass - positives.total(starts)
         self.alarms = negatives.mass - negatives.total(self.below)
@@ -38,7 +38,7 @@ class Ladder:
     def negatives_between(self, cuts: Integers) -> tuple[Floats, Floats]:
         """The weights and squared weights of the negatives in each stretch that these ranks cut off."""
         edges = np.concatenate(([0], cuts, [len(self.negatives.scores)]))
-        return np.diff(self.negatives.total(edges)), np.diff(self.negatives.square(edges))
+        return self.negatives.between(edges)
 
     def rung_of_rows(self, ties: bool) -> Integers:
         return self.rungs.searchsorted(self.view.scores, "right" if ties else "left")
@@ -56,7 +56,7 @@ def _heavy_share(rows: Design) -> float:
 
 def _spread(influence: Floats, weight: Floats, square: Floats, centred: bool = True) -> float:
     mean = float(np.sum(influence * weight) / weight.sum()) if centred and weight.sum() > 0 else 0.0
-    return float(np.sum(square * (influence - mean) ** 2))
+    return float((square * (influence - mean) ** 2).sum())
 
 
 @score_metric(
@@ -116,7 +116,7 @@ def average_precision(scope: Scope) -> Estimate:
     mass = ladder.positives.mass
     if not mass > 0:
         return UNDEFINED
-    per_flagged, share = np.nan_to_num(divide(1.0, ladder.caught + ladder.alarms)), ladder.weight / mass
+    per_flagged, share = np.fmax(divide(1.0, ladder.caught + ladder.alarms), 0), ladder.weight / mass
     precision = ladder.caught * per_flagged
     value = min(float(np.sum(share * precision)), 1.0)
     as_positive = (precision - value) / mass + np.cumsum(share * ladder.alarms * per_flagged**2)

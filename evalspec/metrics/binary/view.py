@@ -59,6 +59,11 @@ class Ranked:
     def square(self, ranks: Integers) -> Floats:
         return ranks.astype(float) if self._square is None else self._square[ranks]
 
+    def between(self, ranks: Integers) -> tuple[Floats, Floats]:
+        """The weights, and the squared weights, from each of these ranks to the next."""
+        total, square = self.total(ranks), self.square(ranks)
+        return total[1:] - total[:-1], square[1:] - square[:-1]
+
     @property
     def all_squares(self) -> float:
         return self.mass if self._square is None else float(self._square[-1])
