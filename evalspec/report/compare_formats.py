@@ -9,18 +9,10 @@ from rich.text import Text
 
 from evalspec.report.compare import Comparison
 from evalspec.report.outputs import Look
+from evalspec.report.terminal import COLOURS, WIDEST
 from evalspec.report.wording import STATUSES
 from evalspec.text import printable
 
-_COLOURS = {
-    "accepted": "green",
-    "met": "green",
-    "rejected": "red",
-    "failed": "red",
-    "inconclusive": "yellow",
-    "waived": "magenta",
-}
-_WIDEST = 120
 _NARROW_LABEL, _WIDEST_LABEL = 28, 60
 _NARROW_CELL, _WIDEST_CELL = 18, 32
 _GAP = 3
@@ -63,7 +55,7 @@ FORMATS: Mapping[str, Callable[[Comparison, Look], bytes]] = {
 
 def print_comparison(comparison: Comparison, file: TextIO) -> None:
     console = Console(file=file, highlight=False, markup=False, emoji=False, soft_wrap=True)
-    for line in _lines(comparison, min(console.width, _WIDEST) if console.is_terminal else _WIDEST):
+    for line in _lines(comparison, min(console.width, WIDEST) if console.is_terminal else WIDEST):
         line.rstrip()
         # A stream in a legacy encoding gets question marks, which is better than no verdict.
         plain = line.plain.replace("−", "-").encode(console.encoding, "replace").decode(console.encoding)
@@ -75,7 +67,7 @@ def _lines(comparison: Comparison, width: int) -> Iterator[Text]:
         for number, line in enumerate(_wrap(text, max(30, width - start.cell_len), split_words=False)):
             yield Text.assemble(" " * start.cell_len if number else start, (line, style))
 
-    verdict = Text(f"{comparison.verdict.upper()}   ", f"bold {_COLOURS[comparison.verdict]}")
+    verdict = Text(f"{comparison.verdict.upper()}   ", f"bold {COLOURS[comparison.verdict]}")
     yield from hanging(verdict, comparison.headline, "bold")
     for sentence in comparison.lead:
         yield from hanging(Text(" " * len(verdict)), sentence)
@@ -95,19 +87,19 @@ def _rows(comparison: Comparison) -> Iterator[list[Cell]]:
     """A label and then a cell for each candidate. An empty row is a blank line."""
     documents = [candidate.document for candidate in comparison.candidates]
     yield [("", ""), *((candidate.name, "bold") for candidate in comparison.candidates)]
-    yield [("All teams", "bold"), *((each.verdict, f"bold {_COLOURS[each.verdict]}") for each in documents)]
+    yield [("All teams", "bold"), *((each.verdict, f"bold {COLOURS[each.verdict]}") for each in documents)]
     if any(advice.now for advice in comparison.advice):
         yield [(f"  {comparison.noun} now", ""), *((advice.now, "") for advice in comparison.advice)]
         yield [(f"  best {comparison.noun}", ""), *((advice.best or "none", "") for advice in comparison.advice)]
     for section in comparison.sections:
         yield []
-        yield [(section.team.team, "bold"), *((each.verdict, _COLOURS[each.verdict]) for each in section.results)]
+        yield [(section.team.team, "bold"), *((each.verdict, COLOURS[each.verdict]) for each in section.results)]
         for row in section.criteria:
             cells = [(f"  {row[0].wants()}{' (only a warning)' * (row[0].spec.severity == 'warn')}", "")]
             for wording in row:
                 status = wording.result.status
                 text = wording.figure(wording.result.value).removesuffix(f" a {wording.period}")
-                cells.append((text, "") if status == "met" else (f"{text} {STATUSES[status]}", _COLOURS[status]))
+                cells.append((text, "") if status == "met" else (f"{text} {STATUSES[status]}", COLOURS[status]))
             yield cells
         if section.costs:
             yield [(f"  its cost, {section.cost}", "dim"), *((cost, "dim") for cost in section.costs)]

@@ -18,7 +18,7 @@ from evalspec.report.wording import STATUSES, Wording, capital, sentence
 from evalspec.result import Document
 from evalspec.text import printable
 
-_COLOURS = {
+COLOURS = {
     "accepted": "green",
     "met": "green",
     "rejected": "red",
@@ -26,7 +26,7 @@ _COLOURS = {
     "inconclusive": "yellow",
     "waived": "magenta",
 }
-_WIDEST = 120
+WIDEST = 120
 _WIDEST_NAME = 28
 _MOST_CLASHES = 5
 _MOST_LINES = 8
@@ -35,7 +35,7 @@ _MOST_LINES = 8
 def print_summary(document: Document, file: TextIO | None = None) -> None:
     """Print the verdict, the conflicts and their ways out, and every criterion."""
     console = Console(file=file or sys.stdout, highlight=False, markup=False, emoji=False, soft_wrap=True)
-    width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
+    width = min(console.width, WIDEST) if console.is_terminal else WIDEST
     for line in _Summary(document, tell(document), width).lines():
         # A stream in a legacy encoding gets question marks, which is better than no verdict.
         plain = line.plain.replace("−", "-").encode(console.encoding, "replace").decode(console.encoding)
@@ -48,7 +48,7 @@ class _Summary:
 
     def lines(self) -> Iterator[Text]:
         document, story = self.document, self.story
-        verdict = Text(f"{story.verdict.upper()}   ", f"bold {_COLOURS[story.verdict]}")
+        verdict = Text(f"{story.verdict.upper()}   ", f"bold {COLOURS[story.verdict]}")
         yield from self._wrapped(verdict, story.headline, "bold")
         yield from self._wrapped(Text(" " * len(verdict)), f"{document.specs.config.name}. {story.basis}.", "dim")
         yield from self._section("Checks of the data that did not pass", self._paragraphs(story.audits))
@@ -122,11 +122,11 @@ class _Summary:
         everyone = list(self.story.words.values())
         ids = dict(zip(self.story.words, _padded([item.spec.id for item in everyone], _WIDEST_NAME), strict=True))
         for team in self.document.teams:
-            verdict = (team.verdict, _COLOURS[team.verdict])
+            verdict = (team.verdict, COLOURS[team.verdict])
             yield Text.assemble("\n  ", (one_line(team.team), "bold"), ": ", verdict, (f", {standing(team)}", "dim"))
             for wording in (item for item in everyone if item.team.team == team.team):
                 status = wording.result.status
-                start = Text.assemble("    ", (f"{STATUSES[status]:<11}", _COLOURS[status]), ids[wording.name])
+                start = Text.assemble("    ", (f"{STATUSES[status]:<11}", COLOURS[status]), ids[wording.name])
                 yield from self._wrapped(start, _finding(wording))
 
     def _warnings(self) -> Iterator[Text]:
