@@ -107,7 +107,7 @@ def test_a_declared_prevalence_weights_each_class(tmp_path):
 
 def test_calibration_bands_are_scikit_learns(tmp_path):
     rows = pd.DataFrame({"label": [0, 1, 1, 0, 1, 0], "score": [0.0, 0.2, 0.25, 0.4, 0.9, 1.0]})
-    observed, stated = calibration_curve(rows.label, rows.score, n_bins=5)
+    observed, stated = calibration_curve(rows.label, rows.score, n_bins=5, strategy="uniform")
     found = criteria(judge(tmp_path, [probe("calibration_error", params={"bins": 5})], rows))
     assert found["calibration_error"]["value"] == pytest.approx(np.abs(observed - stated).mean())
 
