@@ -73,7 +73,7 @@ def share_of(hits: Mask, design: Design, among: Mask | None = None) -> Estimate:
 
 
 class RowMeasure(Measure):
-    """`estimate` is called with one setting at a time. `quick` may give the values alone, for many at once.
+    """`estimate` is called with one setting at a time.
 
     `typical` is a setting at which to learn what does not depend on one: whether the bounds are exact, and the floor.
     """
@@ -83,10 +83,9 @@ class RowMeasure(Measure):
         design: Design,
         estimate: Callable[[Settings], Estimate],
         typical: Settings | None = None,
-        quick: Callable[[Settings], Floats] | None = None,
         limits: tuple[float, float] = (-math.inf, math.inf),
     ):
-        self.design, self._estimate, self._quick, self._limits = design, estimate, quick, limits
+        self.design, self._estimate, self._limits = design, estimate, limits
         self.moves = typical is not None
         self._typical = np.zeros(()) if typical is None else typical
         self._first = estimate(self._typical)
@@ -102,7 +101,7 @@ class RowMeasure(Measure):
         return np.array([figure(self._at(setting)) for setting in settings], dtype=float)
 
     def values(self, settings: Settings) -> Floats:
-        return self._quick(settings) if self._quick else self._each(settings, lambda estimate: estimate.value)
+        return self._each(settings, lambda estimate: estimate.value)
 
     def _inflation(self, estimate: Estimate) -> float:
         if self.design.cluster is None:
