@@ -60,3 +60,8 @@ def shortened(text: str, most: int = 60) -> str:
     """Text on one line, cut to a length that a message can quote."""
     line = " ".join(text[: 4 * most].split())
     return line if len(line) <= most and len(text) <= 4 * most else f"{line[: most - 1]}…"
+
+
+def one_line(text: str) -> str:
+    """Printable and on one line, so that a user's text cannot pose as a line of ours."""
+    return printable(" ".join(text.split()))

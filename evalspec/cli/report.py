@@ -6,7 +6,7 @@ import click
 
 from evalspec.cli import options as shared
 from evalspec.cli.showing import deliver
-from evalspec.text import printable
+from evalspec.text import one_line, printable
 
 
 @click.command("report")
@@ -20,7 +20,6 @@ def command(result: str, signers: str | None, **options: Any) -> None:
     The exit code is 0 whatever the verdict: `evalspec verify` is the gate.
     """
     from evalspec.api import stored
-    from evalspec.report.findings import one_line
     from evalspec.report.signatures import blocks
 
     (loaded, doubts), targets = stored(result, signers), shared.given(options, shared.OUTPUTS)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from evalspec.cli import options as shared
-from evalspec.text import printable
+from evalspec.text import one_line
 
 if TYPE_CHECKING:
     from evalspec.result import Document
@@ -62,11 +62,11 @@ def _refuse(name: str, found: Sequence["Check"]) -> int:
 
 
 def _show(word: str, colour: str, headline: str, found: Sequence["Check"]) -> None:
-    click.echo(f"{click.style(word, colour, bold=True)}   {_line(headline)}\n")
-    width = min(_WIDEST_SUBJECT, max(len(_line(check.subject)) for check in found))
+    click.echo(f"{click.style(word, colour, bold=True)}   {one_line(headline)}\n")
+    width = min(_WIDEST_SUBJECT, max(len(one_line(check.subject)) for check in found))
     for check in found:
         outcome = click.style(f"{'NO' if check.outcome == 'missing' else check.outcome:<4}", _COLOURS[check.outcome])
-        click.echo(f"  {outcome}   {_line(check.subject):<{width}}   {_line(check.says)}")
+        click.echo(f"  {outcome}   {one_line(check.subject):<{width}}   {one_line(check.says)}")
 
 
 def _show_setting(document: "Document") -> None:
@@ -76,11 +76,6 @@ def _show_setting(document: "Document") -> None:
     if name is None or setting is None:
         click.echo("\nThe predictions are final decisions, so there is no setting to approve.")
         return
-    click.echo(f"\nApproved only at this setting:\n  {_line(dial_of(document).written(setting))}")
+    click.echo(f"\nApproved only at this setting:\n  {one_line(dial_of(document).written(setting))}")
     if setting != getattr(document.specs.config, name):
         click.echo(f"It was given as an option of `check`, and is not the `{name}` of evalspec.yaml.")
-
-
-def _line(text: str) -> str:
-    """On one line, so that a name or a comment cannot pose as a check."""
-    return printable(" ".join(text.split()))

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from evalspec.errors import Diagnostic
-from evalspec.report.findings import explanation, one_line, outcome
+from evalspec.report.findings import explanation, outcome
 from evalspec.report.story import tell
 from evalspec.result import Document, Location
+from evalspec.text import one_line
 
 
 def of_result(document: Document) -> list[str]:

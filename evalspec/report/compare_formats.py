@@ -11,7 +11,7 @@ from evalspec.report.compare import Comparison
 from evalspec.report.outputs import Look
 from evalspec.report.terminal import COLOURS, WIDEST
 from evalspec.report.wording import STATUSES
-from evalspec.text import printable
+from evalspec.text import one_line
 
 _NARROW_LABEL, _WIDEST_LABEL = 28, 60
 _NARROW_CELL, _WIDEST_CELL = 18, 32
@@ -132,6 +132,6 @@ def _table(rows: Sequence[Sequence[Cell]], width: int) -> Iterator[Text]:
 
 
 def _wrap(text: str, room: int, split_words: bool = True) -> list[str]:
-    indent, line = "  " * text.startswith("  "), printable(" ".join(text.split()))
+    indent, line = "  " * text.startswith("  "), one_line(text)
     wrapper = textwrap.TextWrapper(room, indent, 2 * indent, break_long_words=split_words, break_on_hyphens=False)
     return wrapper.wrap(line) or [""]

@@ -4,13 +4,9 @@ from collections.abc import Iterator
 
 from evalspec.report.story import Story
 from evalspec.report.wording import STATUSES, Wording, capital, group_name, sentence
-from evalspec.text import listed, printable
+from evalspec.text import listed, one_line
 
 _MOST_GROUPS = 8
-
-
-def one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
 
 
 def outcome(wording: Wording) -> str:

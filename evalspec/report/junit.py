@@ -3,10 +3,11 @@
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from evalspec.report.findings import explanation, one_line
+from evalspec.report.findings import explanation
 from evalspec.report.story import Story, tell
 from evalspec.report.wording import Wording
 from evalspec.result import Document
+from evalspec.text import one_line
 
 
 def render_junit(document: Document) -> bytes:

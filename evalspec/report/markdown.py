@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from evalspec.report import stakes
-from evalspec.report.findings import one_line, outcome, remarks
+from evalspec.report.findings import outcome, remarks
 from evalspec.report.numbers import counted
 from evalspec.report.signatures import blocks
 from evalspec.report.story import Demand, Story, standing, tell
@@ -12,6 +12,7 @@ from evalspec.report.ways_out import NO_ROOM
 from evalspec.report.wording import Wording, capital, sentence
 from evalspec.result import Document
 from evalspec.signoff.records import SignOff
+from evalspec.text import one_line
 
 _MARKS = {"accepted": "✅", "met": "✅", "rejected": "❌", "failed": "❌", "inconclusive": "❔", "waived": "⏳"}
 _SPECIAL = re.compile(r"[\\`*_\[\]<>&|~$#!]|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )")

@@ -16,7 +16,6 @@ from evalspec.negotiate.records import Band
 from evalspec.report import stakes
 from evalspec.report.charts.bands import Pin, like_beside_like, pins_of
 from evalspec.report.charts.scales import Tick
-from evalspec.report.findings import one_line
 from evalspec.report.levers import Lever, lever_for
 from evalspec.report.numbers import exact, in_full, meets
 from evalspec.report.stakes import Stake
@@ -27,6 +26,7 @@ from evalspec.result import Document, Location
 from evalspec.spec import written
 from evalspec.spec.limits import scale_of
 from evalspec.spec.models import Side
+from evalspec.text import one_line
 
 Entry = TypeVar("Entry")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from evalspec.report.numbers import counted
 from evalspec.spec.diff.changes import Change, Diff, Effect
-from evalspec.text import listed, printable
+from evalspec.text import listed, one_line
 
 _HEADINGS: dict[Effect, str] = {
     "easier": "Easier to pass",
@@ -23,10 +23,10 @@ def to_text(diff: Diff) -> str:
     for heading, changes in _sections(diff):
         lines += ["", heading]
         for change in changes:
-            lines += [f"  {_line(change.subject)}: {_line(change.finding.says)}", f"    {_where(change)}"]
+            lines += [f"  {one_line(change.subject)}: {one_line(change.finding.says)}", f"    {_where(change)}"]
     if diff.owners:
         lines += ["", _AGREEMENT]
-        lines += [f"  {_line(f'{team}: {_people(owners)}')}" for team, owners in diff.owners.items()]
+        lines += [f"  {one_line(f'{team}: {_people(owners)}')}" for team, owners in diff.owners.items()]
     return "\n".join(lines) + "\n"
 
 
@@ -69,7 +69,7 @@ def _verdict(diff: Diff) -> tuple[str, str]:
         return "no easier", f"{counted(len(diff.changes), 'change')}, and nothing became easier to pass"
     is_certain = all(change.finding.effect == "easier" for change in easier)
     verb = "may make" if not is_certain else "makes" if len(easier) == 1 else "make"
-    teams = _line(listed(diff.owners))
+    teams = one_line(listed(diff.owners))
     return "easier", f"{counted(len(easier), 'change')} {verb} passing easier, so {teams} must agree"
 
 
@@ -80,25 +80,20 @@ def _sections(diff: Diff) -> Iterator[tuple[str, list[Change]]]:
 
 
 def _where(change: Change) -> str:
-    return _line(change.place.file) + (f":{change.place.line}" if change.place.line else "")
+    return one_line(change.place.file) + (f":{change.place.line}" if change.place.line else "")
 
 
 def _people(owners: tuple[str, ...]) -> str:
     return listed(owners, most=len(owners)) or "it names no `owners`"
 
 
-def _line(text: str) -> str:
-    """On one line, so that a spec's text cannot pose as a line of the report."""
-    return printable(" ".join(text.split()))
-
-
 def _bullet(subject: str, text: str) -> str:
-    return f"- **{_escaped(_line(subject))}**: {_markdown(text)}"
+    return f"- **{_escaped(one_line(subject))}**: {_markdown(text)}"
 
 
 def _markdown(text: str) -> str:
     """Keys stay in their backticks. Everything else is escaped."""
-    parts = re.split(r"(?<![`\\])(`[\w./@ -]+`)(?!`)", _line(text))
+    parts = re.split(r"(?<![`\\])(`[\w./@ -]+`)(?!`)", one_line(text))
     return "".join(part if index % 2 else _escaped(part) for index, part in enumerate(parts))
 
 

@@ -10,13 +10,13 @@ from rich.console import Console
 from rich.text import Text
 
 from evalspec.report import stakes
-from evalspec.report.findings import one_line, remarks
+from evalspec.report.findings import remarks
 from evalspec.report.numbers import counted
 from evalspec.report.story import Demand, Story, foremost, standing, tell
 from evalspec.report.ways_out import NO_ROOM
 from evalspec.report.wording import STATUSES, Wording, capital, sentence
 from evalspec.result import Document
-from evalspec.text import printable
+from evalspec.text import one_line, printable
 
 COLOURS = {
     "accepted": "green",
