@@ -12,11 +12,11 @@ from evalspec.base.types import Side
 from evalspec.judge import operators
 from evalspec.judge.context import EvaluationContext
 from evalspec.judge.curves import UNDEFINED, Curve, IntervalCurve, combine, reduce_curves
-from evalspec.judge.limits import binding_limits, own_limits, waived_limits
 from evalspec.judge.operators import NO_INTERVAL
 from evalspec.judge.records import Status
 from evalspec.judge.slices import Slice, Slices
 from evalspec.spec.models import Criterion, Team
+from evalspec.spec.waivers import binding_limits, own_limits, waived_limits
 
 DISPLAY_ALPHA = 0.025
 """Each side of the 95% interval that is shown where a criterion has no `confidence`."""

@@ -9,10 +9,10 @@ from evalspec.base.limits import Limits
 from evalspec.base.numbers import as_typed
 from evalspec.base.text import listed
 from evalspec.data.inputs import Inputs
-from evalspec.judge.limits import binding_limits
 from evalspec.negotiate.proof import Constraint, PlanesByRows, half_planes, minimal_contradictions
 from evalspec.registry import CATALOGUE, subset_of
 from evalspec.spec.models import Criterion, Specs, Team
+from evalspec.spec.waivers import binding_limits
 from evalspec.stats.estimator import Estimator
 from evalspec.tasks.task import MetricArgs, Task
 

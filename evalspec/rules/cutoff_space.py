@@ -14,7 +14,7 @@ import numpy as np
 
 from evalspec.base.arrays import Floats, Scores, Settings
 from evalspec.tasks.binary.outcomes import REVIEWED, distinct
-from evalspec.tasks.binary.zones import Zones
+from evalspec.tasks.binary.zones import NEGATIVES, POSITIVES, Zones
 from evalspec.tasks.subset import Subset
 
 _SEED_SHARES = np.array([0, 0.005, 0.01, 0.02, *np.linspace(0.05, 0.95, 19), 0.97, 0.98, 0.99, 0.995, 1])
@@ -152,6 +152,6 @@ class CutoffSpace:
         shares = np.append(_SEED_SHARES[:-1:2], 1) if self.band else _SEED_SHARES
         everywhere = _at_shares(self.scores.all_breakpoints, shares)[:, None].repeat(self.scores.count, axis=1)
         review, flag = np.triu_indices(len(shares)) if self.band else np.tile(np.arange(len(shares)), (2, 1))
-        families = everywhere, self.scores.quantiles(0, shares), self.scores.quantiles(1, shares)
+        families = everywhere, self.scores.quantiles(POSITIVES, shares), self.scores.quantiles(NEGATIVES, shares)
         settings = [np.stack((cutoffs[review], cutoffs[flag]), axis=-1) for cutoffs in families]
         return self.nearest(np.concatenate([self.scores.current, *settings]))

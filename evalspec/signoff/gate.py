@@ -7,7 +7,6 @@ from pathlib import Path
 
 from evalspec.base.text import fold, listed
 from evalspec.digest import binding_keys
-from evalspec.judge.limits import own_limits
 from evalspec.judge.records import CriterionResult
 from evalspec.result import Document
 from evalspec.signoff.approvals import CheckedSignoff, check_signoffs, valid_approvals
@@ -16,6 +15,7 @@ from evalspec.signoff.files import check_files, check_plugins
 from evalspec.signoff.rejections import earlier_rejections
 from evalspec.signoff.store import SignoffStore
 from evalspec.spec.models import Config, Criterion, Specs, Team
+from evalspec.spec.waivers import own_limits
 
 
 def run_checks(

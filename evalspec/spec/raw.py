@@ -5,7 +5,17 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, SerializeAsAny, Tag, WithJsonSchema, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    SerializeAsAny,
+    Tag,
+    WithJsonSchema,
+    model_validator,
+)
 
 from evalspec.base.types import Period, TaskName
 from evalspec.spec.quantities import InvalidValue
@@ -119,8 +129,25 @@ class RawReviewBand(RawModel):
     flag: Number | None = key("From this score up, the model flags.")
 
 
+def _number_or(*models: type[RawModel], remedy: str) -> BeforeValidator:
+    """Refuses a list, and keys that belong to none of the models, with one error that shows the forms."""
+
+    def check(value: Any) -> Any:
+        keys = {key for model in models for key in model.known_keys()}
+        if isinstance(value, list) or (isinstance(value, dict) and keys.isdisjoint(value)):
+            raise InvalidValue("is in none of the forms that a cutoff has", remedy)
+        return value
+
+    return BeforeValidator(check)
+
+
+_BAND_FORM = "write a number; a band is `{review: 0.2, flag: 0.6}`"
+_GROUPS_FORM = "cutoffs by group are `{by: plant, values: {north: 0.4}}`"
 CutoffOrBand = Annotated[
-    Annotated[Number, Tag("<cutoff>")] | Annotated[RawReviewBand, Tag("<keys>")], _keys_or("<cutoff>"), SerializeAsAny()
+    Annotated[Number, Tag("<cutoff>")] | Annotated[RawReviewBand, Tag("<keys>")],
+    _keys_or("<cutoff>"),
+    _number_or(RawReviewBand, remedy=_BAND_FORM),
+    SerializeAsAny(),
 ]
 
 
@@ -142,6 +169,7 @@ Cutoff = Annotated[
     | Annotated[RawReviewBand, Tag("<band>")]
     | Annotated[RawGroupCutoffs, Tag("<groups>")],
     Discriminator(_cutoff_form),
+    _number_or(RawReviewBand, RawGroupCutoffs, remedy=f"{_BAND_FORM}, and {_GROUPS_FORM}"),
     SerializeAsAny(),
 ]
 Chance = Annotated[Share, Within(0, 1, is_share=True)]

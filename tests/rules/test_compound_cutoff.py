@@ -37,7 +37,10 @@ def lint(tmp_path, teams, **config):
         ({"cutoff": BAND} | FINAL, "a review band would have no effect"),
         ({"cutoff": BY_PLANT} | FINAL, "a cutoff for each group would have no effect"),
         ({"cutoff": [0.2, 0.6]}, "a band is `{review"),
-        ({"cutoff": {"north": 0.2}}, "cutoffs by group are `{by"),
+        ({"cutoff": {"by": "plant", "values": {"north": [0.2, 0.6]}}}, "a band is `{review"),
+        ({"cutoff": {"by": "plant", "default": {"low": 0.2, "high": 0.6}}}, "a band is `{review"),
+        ({"cutoff": {"review": 0.2, "flagg": 0.6}}, "did you mean `flag`?"),
+        ({"cutoff": {"north": 0.2, "south": 0.3}}, "cutoffs by group are `{by"),
         ({"cutoff": {"by": "plant"}}, "no group has a cutoff"),
         ({"cutoff": {"by": "plant", "values": {"North": 0.1, "north": 0.2}}}, "twice"),
         ({"cutoff": {"review": 0.25, "flag": 0.6}, "reviewer": REVIEWER, "score_digits": 1}, "`score_digits` keeps 1"),
@@ -75,7 +78,7 @@ def test_among_is_refused_where_it_can_mean_nothing(tmp_path, metric, config):
         ("{review: 0.1, review: 0.2, flag: 0.3}", "`review`"),
         ("{review: 0.1, flag: 0.3", "bracket"),
         ("{review: [0.1], flag: 0.3}", "`review"),
-        ("{}", "has no `review`"),
+        ("{}", "a band is `{review"),
         ("{values: {north: 0.1}}", "has no `by`"),
         ("{by: label, default: 0.1}", "is the label"),
         ("{by: plant, values: {north: 0.1}}", "no cutoff for plant “south” and “west”"),
@@ -120,6 +123,8 @@ def test_an_argument_may_hold_numpy_numbers(tmp_path):
         ({"waiver": {"until": "2001-01-01", "reason": "Over."}}, True),
         ({"waiver": {"until": "2999-01-01", "reason": "Hiring."}}, False),
         ({"waiver": {"until": "2999-01-01", "reason": "Hiring.", "max": 1}}, False),
+        ({"min": 0.1, "waiver": {"until": "2999-01-01", "reason": "A quiet month.", "min": 0}}, True),
+        ({"max": None, "min": 0.1, "waiver": {"until": "2999-01-01", "reason": "Hiring.", "max": 0.5}}, False),
         ({"metric": "reviewed", "max": "700 per week"}, False),
         ({"metric": "reviewed", "max": "600 per week"}, True),
         ({"severity": "warn"}, False),
@@ -130,7 +135,8 @@ def test_an_argument_may_hold_numpy_numbers(tmp_path):
     ],
 )
 def test_a_queue_with_no_limit_is_a_warning(tmp_path, keys, limits):
-    ran = lint(tmp_path, {"a": [RECALL], "b": [QUEUE | keys]}, reviewer=REVIEWER, volume={"items": 100, "per": "day"})
+    queue = {key: value for key, value in (QUEUE | keys).items() if value is not None}
+    ran = lint(tmp_path, {"a": [RECALL], "b": [queue]}, reviewer=REVIEWER, volume={"items": 100, "per": "day"})
     assert ran.code == 0 and ("no blocking limit on the queue" in ran.err) != limits
 
 

@@ -6,6 +6,7 @@ from datetime import date
 from evalspec.spec.catalogue import MetricFacts, TaskFacts
 from evalspec.spec.models import Config, Criterion, Team
 from evalspec.spec.raw import RawConfig, RawCriterion, RawTeam
+from evalspec.spec.waivers import binding_limits
 from evalspec.spec.yaml.section import YamlSection
 
 
@@ -36,10 +37,9 @@ def warn_of_unlimited_queue(
 
 def _limits_queue(criterion: Criterion, metric: MetricFacts, config: Config) -> bool:
     """A limit on some rows, or on a gap or a mean between groups, leaves the whole queue free to grow."""
-    waiver = criterion.waiver
-    limit = waiver.max if waiver is not None and waiver.until >= date.today() else criterion.max
+    limits = binding_limits(criterion, date.today())
     everything = config.volume.items if config.volume and "volume" in metric.needs else metric.highest
-    is_capped = limit is not None and limit < everything
+    is_capped = limits is not None and limits.max is not None and limits.max < everything
     on_part = criterion.where or criterion.between or criterion.mean_over or criterion.versus == "train"
     on_part = on_part or (criterion.for_each and criterion.small_groups == "skip")
-    return metric.of_queue and criterion.severity == "block" and is_capped and not on_part
+    return metric.of_queue and is_capped and not on_part

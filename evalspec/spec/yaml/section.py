@@ -39,7 +39,6 @@ _SYNONYMS = {
     "unit": ("currency",),
     "per": ("period",),
 }
-_CUTOFF_FORMS = "a band is `{review: 0.2, flag: 0.6}`, and cutoffs by group are `{by: plant, values: {north: 0.4}}`"
 _KEY_LOCATIONS: tuple[tuple[type[RawModel], str], ...] = (
     (RawCriterion, "it belongs to a criterion: line it up under that criterion's `metric`"),
     (RawCosts, "it belongs under a team's `costs`: indent it there"),
@@ -164,8 +163,6 @@ def _report(section: YamlSection[Model], error: Mapping[str, Any], hints: Mappin
     invalid: InvalidValue = error["ctx"]["error"]
     by_row = path[-1] == "<number>" and str(error["input"]).isidentifier()
     remedy = f"for a column, write `{{column: {error['input']}}}`" if by_row else invalid.help
-    if path[-1] == "<cutoff>" and isinstance(error["input"], list):
-        remedy = _CUTOFF_FORMS
     section.fault(path, invalid.fault, remedy)
     return [str(path[0])]
 
@@ -184,8 +181,6 @@ def _unknown_key(
         meant, remedy = before, f"put a space after the colon: `{shortened(name.replace(':', ': ', 1))}`"
     elif key and not meant and value.value is None and value.start <= key.end:
         remedy = "between `{` and `}` a comma ends the value: put text in quotes, and a list in `[…]`"
-    elif "<band>" in path and not (meant or location):
-        remedy = _CUTOFF_FORMS
     else:
         remedy = f"did you mean `{meant}`?" if meant else location or f"the keys here are {listed(known, most=30)}"
     section.error(f"unknown key `{shortened(name)}`", (key or value).place, remedy)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -22,7 +22,14 @@ DECISIONS = ("unflagged", "review", "flagged")
 HARD_CUTOFF = 0.5
 _MAX_CACHED = 100_000
 
-Counts = tuple[Floats, Floats, Floats, Floats]
+
+class Counts(NamedTuple):
+    """The true positives, false negatives, false positives and true negatives, at each setting."""
+
+    tp: Floats
+    fn: Floats
+    fp: Floats
+    tn: Floats
 
 
 def distinct(*runs: Scores) -> Floats:
@@ -69,11 +76,11 @@ class BinaryOutcomes(ABC):
 
     @abstractmethod
     def counts(self, settings: Settings) -> Counts:
-        """The weights of the true positives, false negatives, false positives and true negatives."""
+        """The sums of weights."""
 
     @abstractmethod
     def squares(self, settings: Settings) -> Counts:
-        """The sums of squared weights, in the order of `counts`."""
+        """The sums of squared weights."""
 
     @abstractmethod
     def sums(self, settings: Settings) -> Sums:
@@ -130,19 +137,18 @@ class CutoffOutcomes(BinaryOutcomes):
         def compute() -> Counts:
             positives, negatives = self._passed(settings)
             fn, tn = self.positives.total(positives), self.negatives.total(negatives)
-            return self.positives.total_weight - fn, fn, self.negatives.total_weight - tn, tn
+            return Counts(self.positives.total_weight - fn, fn, self.negatives.total_weight - tn, tn)
 
         return compute() if len(settings) > _MAX_CACHED else self._last_counts.get(settings_key(settings), compute)
 
     def boxes(self, first: Settings, last: Settings) -> Counts:
         """Two rows between which each of `counts` stays from `first` to `last`, since they are monotone."""
-        tp, fn, fp, tn = (count.reshape(2, -1) for count in self.counts(np.concatenate((first, last))))
-        return tp, fn, fp, tn
+        return Counts(*(count.reshape(2, -1) for count in self.counts(np.concatenate((first, last)))))
 
     def squares(self, settings: Settings) -> Counts:
         positives, negatives = self._passed(settings)
         fn, tn = self.positives.square(positives), self.negatives.square(negatives)
-        return self.positives.all_squares - fn, fn, self.negatives.all_squares - tn, tn
+        return Counts(self.positives.all_squares - fn, fn, self.negatives.all_squares - tn, tn)
 
     def sums(self, settings: Settings) -> CumulativeSums:
         positives, negatives = self._passed(settings)

@@ -30,6 +30,9 @@ from evalspec.tasks.subset import Subset
 UNLABELLED_REVIEWS = "some of the {items} {reviewed} have no label, so what the reviewer would decide is not known"
 _FEW_CUTOFFS = 200
 
+POSITIVES, NEGATIVES = range(2)
+"""The places in `Group.classes`."""
+
 
 @dataclass(frozen=True)
 class Group:
@@ -192,9 +195,9 @@ class ZoneOutcomes(BinaryOutcomes):
 
     def counts(self, settings: Settings) -> Counts:
         def compute() -> Counts:
-            tp, fn, fp, tn = cells = self._cells(self.zones.weights(settings))
+            cells = self._cells(self.zones.weights(settings))
             cells[:, self._unknown(settings)] = np.nan
-            return tp, fn, fp, tn
+            return Counts(*cells)
 
         return self._last_counts.get(settings_key(settings), compute)
 
@@ -202,8 +205,7 @@ class ZoneOutcomes(BinaryOutcomes):
         return UNLABELLED_REVIEWS if self._unknown(setting).any() else None
 
     def squares(self, settings: Settings) -> Counts:
-        tp, fn, fp, tn = self._cells(self.zones.squares(settings))
-        return tp, fn, fp, tn
+        return Counts(*self._cells(self.zones.squares(settings)))
 
     @cached_property
     def _amounts(self) -> ZoneAmounts:

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from evalspec.base.arrays import Floats, Settings
 from evalspec.stats.estimator import Estimator
 from evalspec.tasks.binary import metrics as binary
 from evalspec.tasks.binary.confusion import Confusion, Proportion
@@ -23,6 +24,10 @@ def queue(subset: Subset) -> CutoffOutcomes:
     if isinstance(outcomes, HandOverOutcomes):
         return CutoffOutcomes(unlabelled, outcomes.score, hard=False)
     return CutoffOutcomes(unlabelled, np.ones(subset.sample.size, np.float32), hard=True)
+
+
+def reviewed_weight(subset: Subset, settings: Settings) -> Floats:
+    return subset.view(queue).counts(settings).tn
 
 
 def _estimator(metric: BuiltinMetric[Proportion], subset: Subset, arguments: Arguments) -> Estimator:

@@ -9,7 +9,7 @@ from evalspec.base.errors import InputError
 from evalspec.spec.models import Costs
 from evalspec.tasks.multiclass.classes import PRICE_HELP, named, prices_of
 from evalspec.tasks.multiclass.outcomes import ClassOutcomes, SparseConfusion
-from evalspec.tasks.multiclass.queue_metrics import queue
+from evalspec.tasks.multiclass.queue_metrics import reviewed_weight
 from evalspec.tasks.pictures import Axis, Matrix, Picture, TablePicture, Tally
 from evalspec.tasks.subset import Subset
 from evalspec.tasks.summaries import rows_per_weight, tally
@@ -40,7 +40,7 @@ def tallies(subset: Subset, settings: Settings) -> list[Tally]:
 def _queue(subset: Subset, settings: Settings) -> list[Tally]:
     if subset.config.reviewer is None or not subset.has_output:
         return []
-    words, reviewed = subset.config.words, subset.view(queue).counts(settings)[3] * rows_per_weight(subset)
+    words, reviewed = subset.config.words, reviewed_weight(subset, settings) * rows_per_weight(subset)
     return [tally(subset, "reviewed", f"{words.items} {words.reviewed}", reviewed, mistake=False)]
 
 
