@@ -29,8 +29,8 @@ def distribution(groups: Mapping[str, Group], breakpoints: Floats, config: Confi
             positives, negatives = (tuple(np.diff(_below(rows, edges)) / total) for rows in group.classes)
             drawn.append(GroupShares(name=name, positives=positives, negatives=negatives))
     words = config.words
-    caption = f"The taller a bar, the more {words.items} have that score. "
-    caption += "Each half of a chart has its own scale, so do not compare a bar above the line with one below it."
+    caption = f"The taller a bar, the more {words.items} have that score. Short bars are enlarged so that they show. "
+    caption += "Each half has its own scale, so do not compare a bar above the line with one below it."
     return [ScoreDistribution(title="How the scores decide", caption=caption, edges=tuple(edges), groups=tuple(drawn))]
 
 

@@ -42,10 +42,8 @@ class HandOverRule(DecisionRule):
 
     @property
     def assumes(self) -> str:
-        return (
-            f"That person is assumed to correct {percentage(self.corrects)} of the wrong answers, and to change no "
-            "right one. Any model that it is compared with gets no such help."
-        )
+        share = percentage(self.corrects)
+        return f"The person is assumed to correct {share} of the wrong answers, and to change no right one."
 
     def baseline(self) -> DecisionRule:
         return ClassWeightsRule(self.config.model_copy(update={"reviewer": None, "review_below": 0.0})).baseline()

@@ -38,6 +38,12 @@ def test_the_ways_out_of_bands_by_group_fit_the_first_page(pango):
     assert all(part in "".join(first.extract_text().split()) for part in ("isassumedtocatch", "abetteronemayexist"))
 
 
+def test_the_signature_boxes_share_a_page_with_the_verdict_that_they_sign(pango):
+    reader = pypdf.PdfReader(io.BytesIO(pdf.render_pdf(check(*example("welds")[:2])._document)))
+    (page,) = (text for page in reader.pages if "Approve" in (text := "".join(page.extract_text().split())))
+    assert page.count("Approve") == 3 and "whoseverdictisrejected" in page
+
+
 def test_a_page_cannot_fetch_a_file(pango, tmp_path):
     (tmp_path / "photo.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
     with pytest.raises(InputError, match="fetches nothing"):

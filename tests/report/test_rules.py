@@ -72,6 +72,12 @@ def test_every_report_opens_with_what_is_assumed_of_the_reviewer():
         assert "The baseline that the model is compared with has no reviewer" in text
 
 
+@pytest.mark.parametrize(("cutoff", "is_open"), [({"review": 0.2, "flag": 0.6}, True), (0.5, False)])
+def test_a_band_is_explained_only_if_it_is_open(cutoff, is_open):
+    for text in openings(judged({"qa": [catch(0.5)]}, rows(600), cutoff=cutoff, reviewer=REVIEWER)):
+        assert ("inside the review band" in text) == is_open != ("at or above the cutoff are scrapped" in text)
+
+
 def picture(document, kind):
     return next((each for each in document.pictures if each.kind == kind), None)
 
@@ -101,6 +107,13 @@ def test_the_band_is_drawn_where_it_lies_and_only_if_there_is_one():
     assert [now.flag, way.review, way.flag] == pytest.approx(at, abs=0.02) and now.review == now.flag
     assert re.fullmatch(r"A person checks about \d+ welds a day\.", chart.columns[1].queue)
     assert 'id="rule"' in render_html(document) and 'id="rule"' not in render_html(scene("adjust"))
+
+
+def test_a_bar_of_a_hundredth_as_many_items_is_a_tenth_as_tall():
+    data = {"label": [0] * 101 + [1], "score": [0.1] * 100 + [0.3, 0.9]}
+    document = judged({"qa": [catch(0.5)]}, data, cutoff={"review": 0.2, "flag": 0.6}, reviewer=REVIEWER)
+    _, negatives = distribution_chart(document, summarise(document)).columns[0].panels[0].bars
+    assert [height for _, _, height in negatives] == [48, 4.8]
 
 
 @pytest.mark.parametrize("scores", [[0.5] * 4, [-1e308, 0, 1, 1e308], [0, 1e-320, 2e-320, 3e-320]])

@@ -60,13 +60,16 @@ def phrase(cutoff: Cutoff) -> str:
 def how_it_decides(config: Config) -> str:
     cutoff, words = config.cutoff, config.words
     scores = f"The model gives all {words.items} a score"
-    if config.reviewer is None:
+    if not has_band(cutoff):
         text = f"{scores}, and those at or above the cutoff are {words.flagged}."
     else:
         band = f"the review band, from {extent(cutoff)}," if isinstance(cutoff, ReviewBand) else "the review band"
-        text = f"{scores}. Inside {band} a person decides. Above it they are {words.flagged}, and below it let through."
+        text = (
+            f"{scores}. Those inside {band} go to a person, those above it are {words.flagged}, "
+            "and those below it are let through."
+        )
     if isinstance(cutoff, GroupCutoffs):
-        text += f" Each {column_of(cutoff)} has its own {'band' if config.reviewer else 'cutoff'}."
+        text += f" Each {column_of(cutoff)} has its own {'band' if has_band(cutoff) else 'cutoff'}."
     return text
 
 

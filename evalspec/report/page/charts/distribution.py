@@ -1,5 +1,6 @@
 """A review band or a group's cutoff, drawn over the scores of the two classes."""
 
+import math
 from dataclasses import dataclass
 
 from evalspec.base.numbers import in_full, percent
@@ -100,12 +101,13 @@ def _panel(
 
 
 def _bars(edges: tuple[float, ...], shares: tuple[float, ...], scale: AxisScale) -> tuple[Bar, ...]:
+    """Heights are square roots, as in a rootogram. To scale, a common class would vanish inside a narrow band."""
     tallest = max(shares)
     return tuple(
         (
             scale(left),
             round(max(scale(right) - scale(left) - 0.6, 0.6), 2),
-            round(max(HALF_HEIGHT * share / tallest, 0.6), 1),
+            round(max(HALF_HEIGHT * math.sqrt(share / tallest), 0.6), 1),
         )
         for left, right, share in zip(edges, edges[1:], shares, strict=False)
         if share > 0
