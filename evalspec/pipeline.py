@@ -29,12 +29,15 @@ from evalspec.registry import CATALOGUE, rule_for, rule_with, subset_of
 from evalspec.report.formats.mistakes import check_mistakes_target
 from evalspec.report.outputs import ReportSource, check_targets
 from evalspec.result import FORMAT, Data, Document, Location, Locations, StoredSpecs
+from evalspec.spec.diff.config import is_another_rule
 from evalspec.spec.load import load_folder
 from evalspec.spec.models import Config, Costs, Specs
 from evalspec.tasks.pictures import Picture
 from evalspec.version import __version__
 
 Progress = Callable[[str, int, int | None], None]
+
+_NOT_AGREED = "Write it there before a release, so that the teams can agree to it."
 
 
 def run_check(
@@ -98,6 +101,9 @@ def evaluate(
         Note(source="predictions", text=text, warning=True)
         for text in (*task.warnings(context.whole), *rule.warnings(context.whole))
     ]
+    if is_another_rule(getattr(specs.config, rule.key), getattr(config, rule.key)):
+        text = f"`{_option(rule.key).file}` gives another kind of rule than evalspec.yaml has. {_NOT_AGREED}"
+        warnings.append(Note(source="specs", text=text, warning=True))
     backwards = _backwards(context)
     warnings += [Note(source=role, text=text, warning=True) for role, text in backwards.items()]
     document = Document(

@@ -164,11 +164,19 @@ def _cutoff_form(value: object) -> str:
     return "<band>" if value.keys().isdisjoint(RawGroupCutoffs.model_fields) else "<groups>"
 
 
+def _not_mixed(value: Any) -> Any:
+    if _cutoff_form(value) == "<groups>" and not value.keys().isdisjoint(RawReviewBand.model_fields):
+        remedy = "put the band under a group in `values`, or write `default: {review: 0.2, flag: 0.6}`"
+        raise InvalidValue("has a band's keys beside those of cutoffs by group", remedy)
+    return value
+
+
 Cutoff = Annotated[
     Annotated[Number, Tag("<cutoff>")]
     | Annotated[RawReviewBand, Tag("<band>")]
     | Annotated[RawGroupCutoffs, Tag("<groups>")],
     Discriminator(_cutoff_form),
+    BeforeValidator(_not_mixed),
     _number_or(RawReviewBand, RawGroupCutoffs, remedy=f"{_BAND_FORM}, and {_GROUPS_FORM}"),
     SerializeAsAny(),
 ]

@@ -41,6 +41,7 @@ def lint(tmp_path, teams, **config):
         ({"cutoff": {"by": "plant", "default": {"low": 0.2, "high": 0.6}}}, "a band is `{review"),
         ({"cutoff": {"review": 0.2, "flagg": 0.6}}, "did you mean `flag`?"),
         ({"cutoff": {"north": 0.2, "south": 0.3}}, "cutoffs by group are `{by"),
+        ({"cutoff": {"by": "plant"} | BAND, "reviewer": REVIEWER}, "write `default: {review"),
         ({"cutoff": {"by": "plant"}}, "no group has a cutoff"),
         ({"cutoff": {"by": "plant", "values": {"North": 0.1, "north": 0.2}}}, "twice"),
         ({"cutoff": {"review": 0.25, "flag": 0.6}, "reviewer": REVIEWER, "score_digits": 1}, "`score_digits` keeps 1"),
@@ -131,6 +132,7 @@ def test_an_argument_may_hold_numpy_numbers(tmp_path):
         ({"max": 1}, False),
         ({"where": {"plant": "north"}}, False),
         ({"between": "plant"}, False),
+        ({"weight_by": "amount"}, False),
         ({"metric": "flag_rate"}, False),
     ],
 )
@@ -234,6 +236,38 @@ def test_diff_sees_among_and_the_cost_of_a_review(tmp_path, among, review, code)
         }
         write_specs(tmp_path / name, {"t": team}, reviewer=REVIEWER)
     assert cli("diff", "old", "new").code == code
+
+
+def test_diff_words_a_switch_as_it_is_written(tmp_path):
+    old, new = write_specs(tmp_path / "old", [RECALL]), write_specs(tmp_path / "new", [RECALL], alternatives=False)
+    assert "`alternatives` changes from true to false" in cli("diff", old, new).out
+
+
+@pytest.mark.parametrize(
+    ("written", "given", "warns"),
+    [
+        (0.5, 0.3, False),
+        (0.5, BAND, False),
+        (0.5, {"by": "plant", "default": 0.3}, True),
+        ({"by": "Plant", "default": 0.5}, {"by": "plant", "default": 0.3}, False),
+        ({"by": "line", "default": 0.5}, {"by": "plant", "default": 0.3}, True),
+    ],
+)
+def test_an_option_that_changes_the_kind_of_rule_is_a_warning(tmp_path, written, given, warns):
+    specs = write_specs(tmp_path / "specs", [RECALL, QUEUE], cutoff=written, reviewer=REVIEWER)
+    found = evalspec.check(specs, "rows.csv", cutoff=given).warnings
+    assert ["`--cutoff` gives another kind of rule" in each for each in found] == [True] * warns
+
+
+def test_compare_offers_a_band_before_a_compromise_and_says_what_it_assumes(tmp_path):
+    teams = {"a": [{"metric": "recall", "min": 0.9}], "b": [{"metric": "false_positive_rate", "max": 0.1}]}
+    band = judge(tmp_path, teams, "rows.csv")["negotiation"]["alternatives"][0]["setting"]
+    said = " ".join(cli("compare", "specs", "rows.csv", "rows.csv").out.split())
+    assert f"nobody has to give way at a review band from {band['review']} to {band['flag']}" in said
+    assert "assumed to catch 95%" in said and "compromise" not in said
+    write_specs(tmp_path / "specs", teams, cutoff={"by": "plant", "default": BAND}, reviewer=REVIEWER)
+    said = " ".join(cli("compare", "specs", "rows.csv", "rows.csv").out.split())
+    assert said.count("let through 90% of the negatives") == said.count("may be unlawful") == 1
 
 
 def test_compare_takes_a_setting_for_each_candidate(tmp_path):

@@ -6,15 +6,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from evalspec.base.numbers import counted, significant
+from evalspec.base.numbers import counted, percent, significant
 from evalspec.base.text import listed
 from evalspec.judge.records import TeamResult, Verdict
+from evalspec.negotiate.records import Alternative
 from evalspec.report.text import impacts
 from evalspec.report.text.criterion import Wording, capital
-from evalspec.report.text.dial import dial_of
+from evalspec.report.text.cutoffs import UNLAWFUL
+from evalspec.report.text.dial import dial_of, dial_under
 from evalspec.report.text.warnings import warnings_of
 from evalspec.result import Document
-from evalspec.spec.models import Criterion, Team
+from evalspec.rules.rule import DecisionRule
+from evalspec.spec.models import Criterion, GroupCutoffs, Team
 
 _BEST_FIRST: tuple[Verdict, ...] = ("accepted", "inconclusive", "rejected")
 _MOST_NAMED = 3
@@ -226,6 +229,8 @@ def _advice(document: Document, words: Mapping[str, Wording]) -> SettingAdvice:
     if not negotiation.conflicts:
         return SettingAdvice(now, "", "It passes on the validation data, but not on the test data.")
     none = capital(dial.none("satisfies every team"))
+    if alternative := next((each for each in negotiation.alternatives if each.confirmed is not False), None):
+        return _nobody_gives_way(document, alternative, now, none)
     if (shared := next((each for each in negotiation.settlements if each.by is None), None)) is None:
         return SettingAdvice(now, "", f"{none}, even if every negotiable limit gives way.")
     terms = [
@@ -237,11 +242,28 @@ def _advice(document: Document, words: Mapping[str, Wording]) -> SettingAdvice:
     return SettingAdvice(now, f"{dial.rule.describe(shared.setting)} (compromise)", says)
 
 
+def _nobody_gives_way(document: Document, alternative: Alternative, now: str, none: str) -> SettingAdvice:
+    dial, items = dial_under(document, alternative), document.specs.config.words.items
+    says = [f"{none}, but nobody has to give way at {dial.at(alternative.setting)}."]
+    if alternative.review_rate is not None:
+        says.append(f"A person checks {percent(alternative.review_rate)} of the {items}.")
+    best = f"{dial.rule.describe(alternative.setting)} (another rule)"
+    return SettingAdvice(now, best, " ".join((*says, *_assumed(dial.rule))))
+
+
+def _assumed(rule: DecisionRule) -> Iterator[str]:
+    if rule.assumes:
+        yield rule.assumes
+    if isinstance(rule.config.cutoff, GroupCutoffs):
+        yield UNLAWFUL
+
+
 def _cautions(candidates: Sequence[Candidate]) -> Iterator[str]:
     first = candidates[0].document
     yield "Whatever is chosen on the test data flatters itself a little. Confirm the choice on fresh data."
     if not (first.specs.config.columns.id or first.specs.config.columns.query):
         yield "The rows have no ids, so only their labels and numbers show that they are the same for every candidate."
+    yield from dict.fromkeys(text for each in candidates for text in _assumed(each.document.rule))
     yield from _by_candidate(candidates, _doubts)
 
 

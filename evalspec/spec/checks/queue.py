@@ -36,10 +36,10 @@ def warn_of_unlimited_queue(
 
 
 def _limits_queue(criterion: Criterion, metric: MetricFacts, config: Config) -> bool:
-    """A limit on some rows, or on a gap or a mean between groups, leaves the whole queue free to grow."""
+    """A limit on some rows, on reweighted ones, or on a gap or mean between groups leaves the queue free to grow."""
     limits = binding_limits(criterion, date.today())
     everything = config.volume.items if config.volume and "volume" in metric.needs else metric.highest
     is_capped = limits is not None and limits.max is not None and limits.max < everything
-    on_part = criterion.where or criterion.between or criterion.mean_over or criterion.versus == "train"
-    on_part = on_part or (criterion.for_each and criterion.small_groups == "skip")
-    return metric.of_queue and is_capped and not on_part
+    skips_groups = criterion.for_each and criterion.small_groups == "skip"
+    on_part = criterion.where or criterion.weight_by or criterion.between or criterion.mean_over or skips_groups
+    return metric.of_queue and is_capped and not on_part and criterion.versus != "train"

@@ -75,6 +75,8 @@ def describe(value: object) -> str:
         return "{" + ", ".join(f"{key}: {describe(each)}" for key, each in value.items()) + "}"
     if isinstance(value, tuple | list):
         return listed(map(describe, value), most=100)
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, float | int):
         return unrounded(value)
     return str(value)

@@ -18,14 +18,14 @@ def compare_configs(old: Specs, new: Specs, catalogue: Catalogue) -> Iterator[Di
     dials = dict.fromkeys(dial for task in catalogue.values() for dial in task.dials)
     for key in dials:
         was, now = getattr(before, key), getattr(after, key)
-        is_another_rule = _form(was) != _form(now)
-        yield from if_changed(key, "unproved" if is_another_rule else "neutral", was, now, f"the model's `{key}`")
+        effect: Effect = "unproved" if is_another_rule(was, now) else "neutral"
+        yield from if_changed(key, effect, was, now, f"the model's `{key}`")
     for key, column in before.columns:
         yield from if_changed("columns", "unproved", column, getattr(after.columns, key), f"the `{key}` column")
     mentioned = set(_all_strings([before.model_dump(exclude={"groups"}), *(team.model_dump() for team in old.teams)]))
     mentioned |= {fold(group.column) for group in before.groups.values()}
     for name in before.groups | after.groups:
-        effect: Effect = "unproved" if fold(name) in mentioned else "neutral"
+        effect = "unproved" if fold(name) in mentioned else "neutral"
         yield from if_changed("groups", effect, before.groups.get(name), after.groups.get(name), f"the group `{name}`")
     yield from _compare_dropping(before, after)
     yield from _compare_required_teams(before, after)
@@ -36,6 +36,11 @@ def compare_configs(old: Specs, new: Specs, catalogue: Catalogue) -> Iterator[Di
             was, now = percentage(was), percentage(now)
         if key not in (*_COMPARED_SEPARATELY, *dials):
             yield from if_changed(key, _effect(key, old, after, catalogue), was, now)
+
+
+def is_another_rule(was: object, now: object) -> bool:
+    """Whether two values of a dial differ in more than their numbers."""
+    return _form(was) != _form(now)
 
 
 def _form(setting: object) -> tuple[bool, str | None]:
