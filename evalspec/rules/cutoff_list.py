@@ -119,13 +119,16 @@ class CutoffList(Dial):
         return [at for at, name in enumerate(self.names) if fold(name) not in listed]
 
     def _slide(self, cutoff: Cutoff, path: cutoff_forms.KeyPath, end: str | None, steps: int) -> Slide:
-        review, flag = cutoff_forms.ends(dict(cutoff_forms.parts(cutoff))[path])
+        written = dict(cutoff_forms.parts(cutoff))[path]
+        review, flag = cutoff_forms.ends(written)
         first, *others = self._groups_at(cutoff, path)
         own = review if end == "review" else flag
         breakpoints = self.scores.all_breakpoints if others else self.scores.breakpoints[first]
         numbers = self._around(breakpoints, own, steps)
 
         def part(number: float) -> float | ReviewBand:
+            if number == own:  # The slider must pass through its start, even an empty band written with both ends.
+                return written
             return cutoff_forms.from_ends(review if end == "flag" else number, flag if end == "review" else number)
 
         numbers = [n for n in numbers if (n <= flag if end == "review" else end is None or n >= review)]

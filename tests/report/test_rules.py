@@ -168,6 +168,16 @@ def test_a_band_is_accepted_at_the_ends_of_each_numbers_room():
             assert judged(teams, rows(800), cutoff=band | {key: end}, reviewer=REVIEWER).verdict == "accepted"
 
 
+EMPTY_BAND = {"review": 0.4, "flag": 0.4}
+
+
+@pytest.mark.parametrize("cutoff", [EMPTY_BAND, {"by": "plant", "default": EMPTY_BAND}])
+def test_the_sliders_of_an_empty_band_pass_through_it(cutoff):
+    teams = two([catch(0.5)], [scrap(0.1), {"metric": "review_rate", "max": 0.2}])
+    document = judged(teams, rows(800), cutoff=cutoff, reviewer=REVIEWER)
+    assert [now for _, now, _ in table_of(document)[1].room] == ["0.4", "0.4"]
+
+
 def test_a_groups_name_stays_text_in_the_charts_tables_and_sliders():
     name, data = "<i id=x>'\"&", rows(600, groups=2)
     data["plant"] = np.where(data["plant"] == "plant 1", name, "other")
