@@ -71,11 +71,12 @@ def with_part(cutoff: Cutoff, path: KeyPath, part: float | ReviewBand) -> Cutoff
 
 
 def label(cutoff: Cutoff, path: KeyPath, end: str | None, words: Words) -> str:
-    """What one number means, to stand before it: "product long: flagged from"."""
+    """What one number means, to stand before it: "product “long”: flagged from"."""
     meaning = f"{words.reviewed if end == 'review' else words.flagged} from"
     if not isinstance(cutoff, GroupCutoffs):
         return meaning
-    group = f"{cutoff.by} {path[1]}" if path[1:] else f"{'any other' if cutoff.values else 'every'} {cutoff.by}"
+    column = cutoff.by.replace("_", " ")
+    group = f"{column} “{path[1]}”" if path[1:] else f"{'any other' if cutoff.values else 'every'} {column}"
     return f"{group}: {meaning}"
 
 

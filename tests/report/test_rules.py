@@ -178,10 +178,19 @@ def test_the_sliders_of_an_empty_band_pass_through_it(cutoff):
     assert [now for _, now, _ in table_of(document)[1].room] == ["0.4", "0.4"]
 
 
+def test_each_groups_chart_says_which_setting_it_shows():
+    """On a narrow screen the charts are in one column, far from the headings."""
+    data, cutoff = rows(600, groups=2), {"by": "home_plant", "values": {"plant 1": 0.4}, "default": 0.5}
+    data["home_plant"] = data["plant"]
+    page = html.unescape(render_html(judged(two([catch(0.99)], [scrap(0.01)]), data, cutoff=cutoff)))
+    assert re.findall("<h4>Home plant “plant 2”, (.*?)</h4>", page) == ["now", "way 1"]
+    assert "Home plant “plant 1”: scrapped from" in page and "Any other home plant: scrapped from" in page
+
+
 def test_a_groups_name_stays_text_in_the_charts_tables_and_sliders():
     name, data = "<i id=x>'\"&", rows(600, groups=2)
     data["plant"] = np.where(data["plant"] == "plant 1", name, "other")
     cutoff = {"by": "plant", "values": {name: {"review": 0.2, "flag": 0.6}}, "default": 0.5}
     teams = two([catch(0.99)], [scrap(0.01), {"metric": "review_rate", "max": 0.05}])
     page = render_html(judged(teams, data, cutoff=cutoff, reviewer=REVIEWER))
-    assert "<i id=x>" not in page and f"Plant {name}: reviewed from" in html.unescape(page)
+    assert "<i id=x>" not in page and f"Plant “{name}”: reviewed from" in html.unescape(page)
