@@ -23,7 +23,8 @@ from evalspec.judge.evaluator import CriterionEvaluator
 from evalspec.judge.losses import described_rows
 from evalspec.judge.verdicts import build_evaluators, judge_teams, verdict_of
 from evalspec.mistakes import render_mistakes
-from evalspec.negotiate.analysis import confirm, negotiate
+from evalspec.negotiate.analysis import negotiate
+from evalspec.negotiate.validation import negotiate_and_confirm
 from evalspec.plugins.loading import load_plugins
 from evalspec.registry import CATALOGUE, rule_for, rule_with, subset_of
 from evalspec.report.formats.mistakes import check_mistakes_target
@@ -93,7 +94,9 @@ def evaluate(
     if inputs.validation is None:
         negotiation = negotiate(evaluators)
     else:
-        negotiation = confirm(negotiate(_on_validation(specs, evaluators, context_of(inputs.validation))), evaluators)
+        negotiation = negotiate_and_confirm(
+            _on_validation(specs, evaluators, context_of(inputs.validation)), evaluators
+        )
     costs = {team.team: team.costs for team in specs.teams if team.costs is not None}
     with placed(Place(str(specs.folder))):
         pictures = _pictures(context, costs)

@@ -16,10 +16,10 @@ from evalspec.report.text.summary import summarise
 from evalspec.result import Document
 
 _QUEUE_LIMIT = """\
-  - id: one-inspector
+  - id: two-inspectors
     metric: reviewed
-    max: 150 per day
-    why: One inspector can check that many welds by hand.
+    max: 300 per day
+    why: Two inspectors can check that many welds by hand.
 """
 
 
@@ -42,7 +42,7 @@ def command(folder: Path) -> None:
     write_files(inputs)
 
     refusal = _run_step("1. Three teams judge one model", folder, predictions)
-    _run_step("2. They take the first way out, and price and limit the inspector's work", settled, predictions)
+    _run_step("2. They take the first way out, and price and limit the inspectors' work", settled, predictions)
     click.echo(f"\nOpen {folder / 'report.html'} to see the conflict, and {settled / 'report.html'} for the agreement.")
     click.echo(
         f"\nNo PDF was written.\n{refusal}" if refusal else "The PDFs to sign are beside them.", err=bool(refusal)

@@ -1,5 +1,6 @@
 """One criterion on some rows: its value, bounds and status, at any settings."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -49,6 +50,14 @@ class CriterionEvaluator:
         self.slices = Slices(context, team, criterion)
         self.estimators = [part.estimator for part in self.slices.counted if part.estimator]
         self.depends_on_setting = any(estimator.depends_on_setting for estimator in self.estimators)
+
+    def with_alpha(self, alpha: float) -> "CriterionEvaluator":
+        """The same criterion on the same rows, with bounds that the truth lies beyond with this chance."""
+        other = copy.copy(self)
+        other.alpha = alpha
+        for cached in ("slice_curves", "statistics"):
+            vars(other).pop(cached, None)
+        return other
 
     @property
     def aggregated(self) -> bool:
@@ -136,13 +145,13 @@ class CriterionEvaluator:
         return {side: worst[side] for side in limits.sides()}
 
     def statuses(self, settings: Settings) -> Statuses:
-        lows, highs = (_table(curves, settings) for curves in zip(*self.deciding_ranges(), strict=True))
+        lows, highs = (curve_table(curves, settings) for curves in zip(*self.deciding_ranges(), strict=True))
         lower, upper = lows.min(axis=0), highs.max(axis=0)
         met, failed = self.limits.hold(lower, upper), self.limits.exclude(lows, highs).any(axis=0)
         waived = np.full(len(settings), self.waiver is not None)
         if self.waiver is not None and self.waiver.sides():
             waived = self.waiver.hold(lower, upper)
-        values = _table([each.value for each in self.statistics], settings)
+        values = curve_table([each.value for each in self.statistics], settings)
         least: Floats = np.fmin.reduce(values)
         most: Floats = np.fmax.reduce(values)
         return Statuses(np.where(self._nearer_min(least, most), least, most), lower, upper, met, failed, waived)
@@ -160,14 +169,14 @@ class CriterionEvaluator:
 
     def crosses(self, setting: Settings, side: Side, limit: float) -> bool:
         """Whether some interval reaches beyond a limit. The worst value is tried first, as it usually does."""
-        values = _table([each.value for each in self.statistics], setting)[:, 0]
+        values = curve_table([each.value for each in self.statistics], setting)[:, 0]
         worst_first = (self.statistics[at] for at in np.argsort(values if side == "min" else -values))
         ends = ((each.low if side == "min" else each.high).at(setting) for each in worst_first)
         return any(Limits(**{side: limit}).exclude(end, end)[0] for end in ends)
 
     def interval(self, setting: Settings) -> tuple[float, float] | None:
         """The bounds of the value. Under `for_each` they bound the worst group's value, whichever group that is."""
-        values, lows, highs = (_table(curves, setting) for curves in zip(*self.statistics, strict=True))
+        values, lows, highs = (curve_table(curves, setting) for curves in zip(*self.statistics, strict=True))
         least, most = np.fmin.reduce(values), np.fmax.reduce(values)
         lowest = self._nearer_min(least, most)[0]
         picks = (np.fmin, np.fmax) if lowest else (np.fmax, np.fmin)
@@ -183,7 +192,7 @@ class CriterionEvaluator:
         return (low, high) if np.isfinite([low, high]).all() else None
 
 
-def _table(curves: Sequence[Curve], settings: Settings) -> Floats:
+def curve_table(curves: Sequence[Curve], settings: Settings) -> Floats:
     """A row for each curve and a column for each setting. An infinite value is undefined."""
     table = np.array([curve.at(settings) for curve in curves], dtype=float)
     return np.where(np.isfinite(table), table, np.nan)

@@ -63,13 +63,18 @@ def conflict(kind: ConflictKind, members: Sequence[CriterionCurve], has_dial: bo
     return Conflict(kind=kind, criteria=tuple(curve.name for curve in members), concessions=tuple(offers))
 
 
+def yielding_in(curves: Sequence[CriterionCurve], team: str | None) -> list[CriterionCurve]:
+    """The criteria that may give way when this team does, or when all share the loss."""
+    negotiable = (curve for curve in curves if curve.depends_on_setting and not curve.evaluator.criterion.fixed)
+    return [curve for curve in negotiable if team in (None, curve.team)]
+
+
 def settlements(curves: Sequence[CriterionCurve], dial: Dial) -> list[Settlement]:
     """One for each team that could give way alone, then the one that shares the loss."""
     teams: list[str | None] = [*dict.fromkeys(curve.team for curve in curves), None]
-    negotiable = [curve for curve in curves if curve.depends_on_setting and not curve.evaluator.criterion.fixed]
     found = []
     for team in teams:
-        yielding = [curve for curve in negotiable if team in (None, curve.team)]
+        yielding = yielding_in(curves, team)
         allowed = together([curve for curve in curves if curve not in yielding], dial)
         shortfalls = [each for curve in yielding for each in curve.shortfalls] if allowed else []
         # Minimax: the smallest worst shortfall, with ties broken by the smallest sum.

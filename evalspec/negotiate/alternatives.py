@@ -6,11 +6,13 @@ from functools import partial
 
 from evalspec.base.arrays import Settings
 from evalspec.base.text import fold
+from evalspec.base.types import Setting
 from evalspec.data.plan import derived_group
 from evalspec.judge.context import EvaluationContext
 from evalspec.judge.evaluator import CriterionEvaluator
 from evalspec.negotiate.costs import cost_curves
 from evalspec.negotiate.criterion_curve import CriterionCurve
+from evalspec.negotiate.lasting import LastingSearch
 from evalspec.negotiate.objectives import search_for
 from evalspec.negotiate.records import MOST_REVIEWED, REVIEWER, Alternative, AlternativeKind, Conflict
 from evalspec.negotiate.search.explore import Explorer
@@ -28,7 +30,7 @@ Criteria = Sequence[CriterionEvaluator]
 
 
 def alternatives(
-    evaluators: Criteria, required: Criteria, conflicts: Sequence[Conflict]
+    evaluators: Criteria, required: Criteria, conflicts: Sequence[Conflict], size_ratio: float
 ) -> dict[AlternativeKind, Alternative | None]:
     """What was found of each kind that was searched. `required` are the reachable blocking criteria."""
     context = evaluators[0].context
@@ -37,7 +39,7 @@ def alternatives(
     if any(conflict.kind == "contradiction" for conflict in conflicts):  # No rule ends one.
         return {}
     config, names = context.rule.config, {each.name for each in required}
-    search = partial(_found, evaluators, names, conflicts)
+    search = partial(_found, evaluators, names, conflicts, size_ratio)
     found: dict[AlternativeKind, Alternative | None] = {}
     found["review"] = search("review", config.model_copy(update={"reviewer": REVIEWER}))
     for column in _columns(evaluators, conflicts):
@@ -49,12 +51,12 @@ def alternatives(
     return found
 
 
-def evaluators_under(alternative: Alternative, evaluators: Criteria) -> list[CriterionEvaluator]:
+def under_alternative(alternative: Alternative, evaluators: Criteria) -> tuple[EvaluationContext, Criteria]:
     """The criteria as they would be judged if the spec had this rule and setting."""
     config = evaluators[0].context.rule.config.model_copy(update={"reviewer": alternative.reviewer and REVIEWER})
     config = rule_for(config).at(alternative.setting).config
     context = _context_under(rule_for(config), evaluators[0].context)
-    return [_rebuilt(context, each) for each in evaluators]
+    return context, [_rebuilt(context, each) for each in evaluators]
 
 
 def _alike(config: Config, column: str) -> GroupCutoffs:
@@ -96,6 +98,7 @@ def _found(
     evaluators: Criteria,
     required: set[str],
     conflicts: Sequence[Conflict],
+    size_ratio: float,
     kind: AlternativeKind,
     config: Config,
 ) -> Alternative | None:
@@ -113,13 +116,23 @@ def _found(
     if not all(each.holds(each.binding, context.setting) for each in needed if each.binding):
         return None
     queue = context.task.metrics["review_rate"].estimator(context.decided, MetricArgs())
-    if (review_rate := float(queue.values(context.setting)[0])) > MOST_REVIEWED:
+
+    def review_rate(setting: Setting) -> float | None:
+        return float(queue.values(dial.encode(setting))[0]) if config.reviewer else None
+
+    if (review_rate(setting) or 0) > MOST_REVIEWED:
         return None
     curves = [CriterionCurve(each, dial) for each in rebuilt]
+    lasting = LastingSearch([curve for curve in curves if curve.name in required], dial, size_ratio).near(setting)
+    if lasting:
+        rate = review_rate(lasting.setting)
+        lasting = None if (rate or 0) > MOST_REVIEWED else lasting.model_copy(update={"review_rate": rate})
+    origins = [lasting.setting] if lasting else []
     return Alternative(
         kind=kind,
         setting=setting,
         reviewer=config.reviewer.model_dump(exclude_none=True) if config.reviewer else None,
-        review_rate=review_rate if config.reviewer else None,
-        sweep=sweep(context, curves, cost_curves(context, rebuilt), setting, advised=[], origins=[]),
+        review_rate=review_rate(setting),
+        lasting=lasting,
+        sweep=sweep(context, curves, cost_curves(context, rebuilt), setting, advised=[], origins=origins),
     )

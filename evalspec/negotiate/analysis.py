@@ -1,26 +1,26 @@
 """The negotiation from start to end. It knows only which criteria are met at which settings."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import groupby
 
-from evalspec.base.types import Setting
 from evalspec.judge.evaluator import CriterionEvaluator
 from evalspec.negotiate import advice
-from evalspec.negotiate.alternatives import alternatives, evaluators_under
+from evalspec.negotiate.alternatives import alternatives
 from evalspec.negotiate.conflicts import minimal_conflicts
 from evalspec.negotiate.costs import cost_curves
 from evalspec.negotiate.criterion_curve import CriterionCurve, together
+from evalspec.negotiate.lasting import LastingSearch
 from evalspec.negotiate.objectives import search_for
 from evalspec.negotiate.proof import constraint_of, contradict, minimal_contradictions
-from evalspec.negotiate.records import Alternative, Change, Conflict, ConflictKind, Negotiation, Outcome, Sweep
+from evalspec.negotiate.recommendation import recommend
+from evalspec.negotiate.records import Conflict, ConflictKind, Negotiation, Outcome, Settlement
 from evalspec.negotiate.sweep import stored_runs, sweep
 from evalspec.rules.dial import Dial
 
 _MOST_AGREEMENTS = 20
 
 
-def negotiate(evaluators: Sequence[CriterionEvaluator]) -> Negotiation:
+def negotiate(evaluators: Sequence[CriterionEvaluator], size_ratio: float = 1.0) -> Negotiation:
+    """`size_ratio` is these rows over those of the test sets on which the advice should last."""
     context = evaluators[0].context
     costs = cost_curves(context, evaluators)
     has_dial = context.rule.is_adjustable(context.whole.sample)
@@ -32,20 +32,24 @@ def negotiate(evaluators: Sequence[CriterionEvaluator]) -> Negotiation:
     unreachable = [advice.unreachable(curve, has_dial) for curve in blocking if not curve.met]
     agreed = together(reachable, dial)
     conflicts, more = _conflicts(reachable, dial) if has_dial else _contradictions(blocking)
-    settlements = advice.settlements(reachable, dial) if conflicts and has_dial else []
+    search = LastingSearch(reachable, dial, size_ratio)
+    settlements = _settlements(reachable, dial, search) if conflicts and has_dial else []
     preferences = advice.preferences(costs, dial) if has_dial else []
     outcome: Outcome = "adjust"
     if conflicts or unreachable:
         outcome = "conflict" if conflicts else "out_of_reach"
     elif all(curve.evaluator.holds(curve.limits, context.setting) for curve in blocking):
         outcome = "agreed"
-    recommended = advice.pick(agreed, dial)[0] if outcome == "adjust" else None
+    recommended, certified, lasts = recommend(reachable, dial, search) if outcome == "adjust" else (None, None, None)
+    if outcome == "agreed" and has_dial:
+        lasts = search.risk.lasts(context.setting)
     agreement = stored_runs(agreed, dial, _MOST_AGREEMENTS, current)
-    ways_out = [found for found in (recommended, *(each.setting for each in settlements)) if found is not None]
+    ways_out = [(each.lasting or each).setting for each in settlements] + ([] if recommended is None else [recommended])
     if outcome == "out_of_reach" and agreed and has_dial and not dial.ordered:
         ways_out.append(advice.pick(agreed, dial)[0])
-    richer = alternatives(evaluators, [each.evaluator for each in reachable], conflicts) if has_dial else {}
+    richer = alternatives(evaluators, [each.evaluator for each in reachable], conflicts, size_ratio) if has_dial else {}
     advised = [
+        *(settlement.setting for settlement in settlements),
         *(preference.setting for preference in preferences),
         *(found.setting for found in unreachable),
         *(concession.setting for conflict in conflicts for concession in conflict.concessions),
@@ -59,6 +63,8 @@ def negotiate(evaluators: Sequence[CriterionEvaluator]) -> Negotiation:
         unreachable=tuple(unreachable),
         agreement=agreement,
         recommended=recommended,
+        lasts=lasts,
+        certified=certified,
         conflicts=tuple(conflicts),
         more_conflicts=more,
         alternatives=tuple(filter(None, richer.values())),
@@ -69,44 +75,12 @@ def negotiate(evaluators: Sequence[CriterionEvaluator]) -> Negotiation:
     )
 
 
-def confirm(negotiation: Negotiation, on_test: Sequence[CriterionEvaluator]) -> Negotiation:
-    """Advice that came from the validation rows, with whether it holds on the test rows."""
-    context, unreachable = on_test[0].context, {found.criterion for found in negotiation.unreachable}
-
-    def holds(setting: Setting | None, changes: Sequence[Change] = ()) -> bool:
-        at = context.setting if setting is None else context.rule.encode(context.whole, setting)
-        for evaluator in on_test:
-            if evaluator.binding and evaluator.name not in unreachable:
-                changed = {str(change.bound): change.new for change in changes if change.criterion == evaluator.name}
-                if not evaluator.holds(replace(evaluator.binding, **changed), at):
-                    return False
-        return True
-
-    def holds_under(alternative: Alternative) -> bool:
-        rebuilt = evaluators_under(alternative, [each for each in on_test if each.name not in unreachable])
-        return all(each.holds(each.binding, each.context.setting) for each in rebuilt if each.binding)
-
-    settlements = [s.model_copy(update={"confirmed": holds(s.setting, s.changes)}) for s in negotiation.settlements]
-    confirmed = all(settlement.confirmed for settlement in settlements) if settlements else None
-    recommended = negotiation.recommended
-    if negotiation.outcome == "out_of_reach":
-        recommended = _within_reach(negotiation.sweep, unreachable)
-    if negotiation.outcome in ("agreed", "adjust") or recommended is not None:
-        confirmed = holds(recommended)
-    update = {"recommended": recommended, "confirmed": confirmed, "settlements": tuple(settlements)}
-    richer = tuple(each.model_copy(update={"confirmed": holds_under(each)}) for each in negotiation.alternatives)
-    return negotiation.model_copy(update=update | {"rows": "validation", "alternatives": richer})
-
-
-def _within_reach(stored: Sweep, unreachable: set[str]) -> Setting | None:
-    """A setting that meets the other criteria: the current one, or else the middle of the longest run of stops."""
-    bands = [band for band in stored.bands if band.takes_part and band.criterion not in unreachable]
-    met = [all(band.statuses[stop] in "mw" for band in bands) for stop in range(len(stored.stops))]
-    if met[stored.current]:
-        return stored.stops[stored.current] if bands else None
-    runs = [list(run) for is_met, run in groupby(range(len(met)), met.__getitem__) if is_met]
-    longest = max(runs, key=len, default=[])
-    return stored.stops[longest[len(longest) // 2]] if longest else None
+def _settlements(curves: Sequence[CriterionCurve], dial: Dial, search: LastingSearch) -> list[Settlement]:
+    found = []
+    for settlement in advice.settlements(curves, dial):
+        yielding = [curve.evaluator for curve in advice.yielding_in(curves, settlement.by)]
+        found.append(settlement.model_copy(update={"lasting": search.near(settlement.setting, yielding)}))
+    return found
 
 
 def _conflicts(curves: Sequence[CriterionCurve], dial: Dial) -> tuple[list[Conflict], bool]:

@@ -80,13 +80,22 @@ class CriterionCurve:
         return joined(np.maximum, [Derived(partial(self.limits.miss, s), [c]) for s, c in self.deciding.items()])
 
     @cached_property
-    def shortfalls(self) -> list[GridCurve]:
-        """For each limit, the miss as a share of the statistic's range along the dial; zero where it is met."""
+    def extents(self) -> dict[Side, float]:
+        """For each limit, the statistic's range along the dial, by which misses of different criteria are compared."""
 
-        def shortfall(side: Side, curve: GridCurve) -> GridCurve:
+        def extent(curve: GridCurve) -> float:
             lowest = minimum(curve, self._everywhere)[0]
             highest = -minimum(Derived(np.negative, [curve]), self._everywhere)[0]
-            extent = highest - lowest or 1.0
+            return highest - lowest or 1.0
+
+        return {side: extent(curve) for side, curve in self.deciding.items()}
+
+    @cached_property
+    def shortfalls(self) -> list[GridCurve]:
+        """For each limit, the miss as a share of its extent; zero where it is met."""
+
+        def shortfall(side: Side, curve: GridCurve) -> GridCurve:
+            extent = self.extents[side]
             return Derived(lambda values: np.maximum(self.limits.miss(side, values), 0) / extent, [curve])
 
         return [shortfall(side, curve) for side, curve in self.deciding.items()]

@@ -19,6 +19,8 @@ Outcome = Literal["conflict", "out_of_reach", "agreed", "adjust"]
 REVIEWER = Reviewer(recall=0.95, specificity=0.95)
 MOST_REVIEWED = 0.3
 """The reviewer that a `review` alternative assumes, and the largest share of the items that it may send them."""
+MORE_ROWS = 4
+"""How many times the rows `with_more_rows` supposes."""
 
 
 class Run(Record):
@@ -60,11 +62,31 @@ class Change(Record):
     by_luck: bool = False
 
 
+class LastingChange(Change):
+    """`expected` is the estimate at the lasting setting, and `with_more_rows` the limit that more rows would allow."""
+
+    expected: float
+    with_more_rows: float
+
+
+class Lasting(Record):
+    """A setting and limits under which the criteria that the dial moves pass about 9 fresh test sets in 10.
+
+    `review_rate` is given for an alternative that has a reviewer.
+    """
+
+    setting: Setting
+    changes: tuple[LastingChange, ...] = ()
+    review_rate: float | None = None
+    confirmed: bool | None = None
+
+
 class Settlement(Record):
     by: str | None
     setting: Setting
     changes: tuple[Change, ...]
     confirmed: bool | None = None
+    lasting: Lasting | None = None
 
 
 class Preference(Record):
@@ -153,11 +175,16 @@ class Alternative(Record):
     reviewer: dict[str, float] | None = None
     review_rate: float | None = None
     confirmed: bool | None = None
+    lasting: Lasting | None = None
     sweep: Sweep
 
 
 class Negotiation(Record):
-    """`rows` says which rows the analysis ran on. `more_conflicts` says that the list was cut short."""
+    """`rows` says which rows the analysis ran on. `more_conflicts` says that the list was cut short.
+
+    `lasts` says whether `recommended`, or the current setting if it is agreed, would pass 9 fresh test sets in 10.
+    `certified` says whether `recommended` meets every `confidence` criterion with the search allowed for.
+    """
 
     dial: str | None
     current: Setting | None
@@ -168,6 +195,8 @@ class Negotiation(Record):
     agreement: tuple[Run, ...] = ()
     recommended: Setting | None = None
     confirmed: bool | None = None
+    lasts: bool | None = None
+    certified: bool | None = None
     conflicts: tuple[Conflict, ...] = ()
     more_conflicts: bool = False
     alternatives: tuple[Alternative, ...] = ()

@@ -4,6 +4,7 @@ The search scans each class's weight alone, from never predicted to always, and 
 descent. Its budget is counted and never timed, so that every machine finds the same settings.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,10 +19,10 @@ from evalspec.base.text import fold_label
 from evalspec.base.types import Setting
 from evalspec.data.sample import Sample
 from evalspec.rules.coordinate_descent import MAX_WEIGHT, MIN_WEIGHT, CoordinateDescent, SearchHistory, worth_keeping
-from evalspec.rules.dial import Dial
+from evalspec.rules.dial import Dial, Freedom
 from evalspec.rules.grids import between, round_apart, shortest
 from evalspec.rules.rule import DecisionRule, Search, is_number
-from evalspec.spec.models import Config
+from evalspec.spec.models import Config, Criterion
 from evalspec.spec.raw import RawConfig
 from evalspec.spec.yaml.section import YamlSection
 from evalspec.tasks.multiclass.classes import named, unknown_class
@@ -82,7 +83,7 @@ class ClassWeightsRule(DecisionRule):
         priced = history.priced
         kept = [at for at in (0, *order, *several) if priced[at]] or [0]
         settings = as_settings(history.settings[at] for at in kept)
-        return WeightsDial(settings, ordered=False, outcomes=outcomes, rule=self)
+        return WeightsDial(settings, ordered=False, outcomes=outcomes, rule=self, descent=descent)
 
     def describe(self, setting: Setting) -> str:
         assert isinstance(setting, dict)
@@ -115,12 +116,29 @@ class WeightsDial(Dial):
 
     outcomes: ClassOutcomes
     rule: ClassWeightsRule
+    descent: CoordinateDescent
 
     def encode(self, setting: Setting) -> Settings:
         return self.rule.encode(self.outcomes.subset, setting)
 
     def name(self, position: int) -> Setting:
-        weights, classes = self.settings[position].weights, self.outcomes.classes
+        return self._written(self.settings[position].weights)
+
+    def around(self, setting: Setting) -> tuple[list[Setting], Settings]:
+        base: Weights = self.encode(setting)[0].weights
+        steps = sorted(self.descent.neighbours(base), key=lambda step: len(step.weights))
+        return [self._written(step.weights) for step in steps], as_settings(steps)
+
+    def freedom(self, setting: Setting, criterion: Criterion) -> Freedom:
+        given, found = (dict(self.encode(each)[0].weights) for each in (self.rule.setting, setting))
+        moved, classes = (
+            sum(given.get(key) != found.get(key) for key in given | found),
+            len(self.outcomes.classes.names),
+        )
+        return Freedom(moved, classes * math.comb(classes, moved))
+
+    def _written(self, weights: Weights) -> Setting:
+        classes = self.outcomes.classes
         if (current := self.rule.setting) and weights == self.encode(current)[0].weights:
             return current
         coded = sorted((classes.find(key), weight) for key, weight in weights)

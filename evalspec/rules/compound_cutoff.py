@@ -162,7 +162,7 @@ class CompoundCutoffRule(CutoffRule):
             ordered=False,
             config=self.config,
             names=self.group_names(rows),
-            scores=space.scores,
+            space=space,
             encoder=partial(self.encode, rows),
         )
 

@@ -1,7 +1,7 @@
 """Coordinate descent over the class weights, and which of the settings that it tried are worth advising."""
 
 from collections.abc import Callable, Sequence
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from evalspec.tasks.multiclass.weighting import Weighting, Weights, as_settings
 
 _MAX_CLASSES_MOVED = 12
 _MAX_OBJECTIVES = 6
+_MAX_NEIGHBOURS = 8
 _MAX_LINE_SEARCHES = 900
 _WORK_BUDGET = 250_000_000
 """The most scores that the descent may read. Each group costs as much as `_WORK_PER_GROUP` scores."""
@@ -48,6 +49,10 @@ class SearchHistory:
         """Where every mistake made has a price. Other settings would be refused, so they are never recommended."""
         return np.asarray(~np.isnan(self.costs).any(axis=0))
 
+    def is_priced(self, weightings: Sequence[Weighting]) -> Mask:
+        """The same of settings that are not kept."""
+        return np.asarray(~np.isnan(self._search.costs(as_settings(weightings))).any(axis=0))
+
     @property
     def met(self) -> Mask:
         return (self.misses <= 0) & self.priced
@@ -81,7 +86,7 @@ class CoordinateDescent:
         gaps = gaps[(gaps > 0) & (gaps < np.inf)]
         scale = float(np.clip(np.median(gaps) / 2, 1e-9, 10)) if len(gaps) else 1.0
         self._log_steps = np.concatenate((-_LOG_STEPS[::-1], _LOG_STEPS)) * scale
-        self._extents = history.extents
+        self._extents, self._most_neighbours = history.extents, min(self._line_searches // 12, _MAX_NEIGHBOURS)
         self.simplified: list[int] = []
 
     def run(self) -> None:
@@ -104,6 +109,22 @@ class CoordinateDescent:
                 self._descend(self._concession(row, rows), share=1 / (len(blocking) - done + len(history.costs) / 2))
         for team in range(len(history.costs)):
             self._descend(_cheapest(history, team), share=1 / (len(history.costs) - team))
+
+    def neighbours(self, base: Weights) -> list[Weighting]:
+        """Priced steps in one weight: of a class that is weighted already, or that did most for a criterion alone."""
+        history = self._history
+        most_helpful = np.nan_to_num(history.misses[:, : self._scanned], nan=np.inf).argmin(axis=1)
+        keys = dict.fromkeys([*dict(base), *(history.settings[at].moved for at in most_helpful)])
+        steps = [step for key in list(filter(None, keys))[: self._most_neighbours] for step in self._steps(base, key)]
+        return list(compress(steps, history.is_priced(steps))) if steps else []
+
+    def _steps(self, base: Weights, key: str) -> list[Weighting]:
+        now = dict(base).get(key) or 1.0
+        if not MIN_WEIGHT < now < MAX_WEIGHT:
+            return []
+        stepped = (now * np.exp(self._log_steps)).tolist()
+        weights = {shortest(weight, min(abs(weight - now), weight) / 5) for weight in stepped} | {1.0}
+        return [Weighting(base, key, weight) for weight in sorted(weights)]
 
     def _agree(self, rows: list[int]) -> bool:
         return bool(self._history.met[rows].all(axis=0).any())
@@ -159,14 +180,11 @@ class CoordinateDescent:
             if allowed <= 0 or (until and self._agree(until)):
                 return
             base = history.settings[history.best(objective, penalty)].weights
-            now = dict(base).get(key) or 1.0
-            if (base, key) in self._tried or not MIN_WEIGHT < now < MAX_WEIGHT:
+            if (base, key) in self._tried or not (steps := self._steps(base, key)):
                 continue
             self._tried.add((base, key))
             allowed, self._line_searches = allowed - 1, self._line_searches - 1
-            stepped = (now * np.exp(self._log_steps)).tolist()
-            weights = {shortest(weight, min(abs(weight - now), weight) / 5) for weight in stepped} | {1.0}
-            history.add([Weighting(base, key, weight) for weight in sorted(weights)])
+            history.add(steps)
 
 
 def worth_keeping(history: SearchHistory, scanned: int) -> list[int]:

@@ -13,9 +13,9 @@ from evalspec.base.text import fold
 from evalspec.base.types import Setting
 from evalspec.rules import cutoff_forms
 from evalspec.rules.cutoff import CutoffDial, in_precision
-from evalspec.rules.cutoff_space import GroupScores
-from evalspec.rules.dial import Dial, Slide
-from evalspec.spec.models import Config, Cutoff, GroupCutoffs, ReviewBand
+from evalspec.rules.cutoff_space import CutoffSpace, GroupScores
+from evalspec.rules.dial import Dial, Freedom, Slide
+from evalspec.spec.models import Config, Criterion, Cutoff, GroupCutoffs, ReviewBand
 
 _MOST_SLIDERS = 24
 
@@ -73,8 +73,12 @@ class CutoffList(Dial):
 
     config: Config
     names: tuple[str, ...]
-    scores: GroupScores
+    space: CutoffSpace
     encoder: Callable[[Setting], Settings]
+
+    @property
+    def scores(self) -> GroupScores:
+        return self.space.scores
 
     def encode(self, setting: Setting) -> Settings:
         return self.encoder(setting)
@@ -83,7 +87,11 @@ class CutoffList(Dial):
         return self.name(int(starts[0])), int(starts[0])
 
     def name(self, position: int) -> Setting:
-        parts = [cutoff_forms.from_ends(*pair) for pair in self.settings[position].tolist()]
+        return self.written(self.settings[[position]])
+
+    def written(self, setting: Settings) -> Setting:
+        """Any setting of the space, as people write it."""
+        parts = [cutoff_forms.from_ends(*pair) for pair in setting[0].tolist()]
         given = self.config.cutoff
         if not isinstance(given, GroupCutoffs):
             return cutoff_forms.to_setting(parts[0])
@@ -97,6 +105,16 @@ class CutoffList(Dial):
         values = {name: part for name, part in values.items() if part != default}
         values |= {name: part for name, part in given.values.items() if fold(name) not in present}
         return cutoff_forms.to_setting(GroupCutoffs(by=given.by, values=values, default=default))
+
+    def review_share(self, settings: Settings) -> Floats:
+        return self.scores.review_share(settings)
+
+    def freedom(self, setting: Setting, criterion: Criterion) -> Freedom:
+        ends, groups, by = 2 if self.space.band else 1, self.scores.count, self.scores.by
+        if by in criterion.for_each:
+            return Freedom(ends, groups)
+        apart = departures(self.encode(setting)[0])
+        return Freedom(ends * (apart + 1), groups * math.comb(groups, apart))
 
     def slides(self, setting: Setting, most_stops: int) -> list[Slide]:
         cutoff = cutoff_forms.from_setting(setting)

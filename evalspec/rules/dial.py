@@ -1,11 +1,16 @@
 """The settings that change a model's decisions without retraining it."""
 
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from evalspec.base.arrays import Integers, Settings
+from evalspec.base.arrays import Floats, Integers, Settings
 from evalspec.base.types import Setting
+from evalspec.spec.models import Criterion
+
+_STEP_RATIO = 1.5
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,13 @@ class Slide:
     path: tuple[str, ...]
     numbers: tuple[float, ...]
     settings: tuple[Setting, ...]
+
+
+class Freedom(NamedTuple):
+    """How many `numbers` a search tuned that a criterion reads, and how many `choices` it had of which to tune."""
+
+    numbers: int = 1
+    choices: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +75,26 @@ class Dial:
         inner = range(first + quarter, last - quarter + 1)
         position = min(inner, key=lambda at: (self.written_length(at), abs(at - middle)))
         return self.name(position), position
+
+    def around(self, setting: Setting) -> tuple[list[Setting], Settings]:
+        """Short settings on both sides of this one, ever further apart: as written, and encoded."""
+        at, last = self.locate(setting), len(self) - 1
+        offsets = np.unique((_STEP_RATIO ** np.arange(np.log(len(self)) / np.log(_STEP_RATIO) + 2)).astype(int))
+        runs = [
+            (max(low, 0), min(high, last))
+            for near, far in pairwise(offsets.tolist())
+            for low, high in ((at - far + 1, at - near), (at + near, at + far - 1))
+        ]
+        names = [self.choose(first, last)[0] for first, last in runs if first <= last]
+        return names, np.concatenate([self.settings[:0], *map(self.encode, names)])
+
+    def review_share(self, settings: Settings) -> Floats:
+        """About what share of the items go to a person. Of two settings that will do, advice takes the lower."""
+        return np.zeros(len(settings))
+
+    def freedom(self, setting: Setting, criterion: Criterion) -> Freedom:
+        """What a search was free to tune, among the settings that are as simple as this one."""
+        return Freedom()
 
     def slides(self, setting: Setting, most_stops: int) -> list[Slide]:
         """One for each number of a setting that has several, with about `most_stops` settings in all."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evalspec.base.arrays import Integers, Scores, Settings
+from evalspec.base.arrays import Floats, Integers, Scores, Settings
 from evalspec.base.errors import InputError
 from evalspec.base.text import fold_label
 from evalspec.base.types import Setting
@@ -121,6 +121,9 @@ class HandOverDial(CutoffDial):
 
     def ends(self, first: int, last: int) -> tuple[float, float]:
         return super().ends(first, last)[0], super().name(last)
+
+    def review_share(self, settings: Settings) -> Floats:
+        return self.settings.searchsorted(settings) / len(self)
 
     def prefer(self, starts: Integers, ends: Integers) -> tuple[Setting, int]:
         """The fewest reviews."""

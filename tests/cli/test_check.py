@@ -104,7 +104,7 @@ def test_the_demo_ends_a_conflict_with_a_review_band(tmp_path):
     assert cli("demo", "demo").code == 0
     before, after = (json.loads((tmp_path / name / "result.json").read_bytes()) for name in ("demo", "demo/settled"))
     assert (before["negotiation"]["outcome"], after["verdict"]) == ("conflict", "accepted")
-    assert after["negotiation"]["current"] == before["negotiation"]["alternatives"][0]["setting"]
+    assert after["negotiation"]["current"] == before["negotiation"]["alternatives"][0]["lasting"]["setting"]
     assert not after["locations"]["warnings"]
     assert (tmp_path / "demo/settled/report.pdf").read_bytes().startswith(b"%PDF")
     (tmp_path / "demo/specs/product.yaml").write_text("mine")

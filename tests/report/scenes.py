@@ -106,6 +106,10 @@ def without_order(document):
     def weights(setting):
         return {"billing": setting, "returns": 1.0}
 
+    def weighted(advice):
+        lasting = {"lasting": weighted(advice.lasting)} if getattr(advice, "lasting", None) else {}
+        return advice.model_copy(update={"setting": weights(advice.setting)} | lasting)
+
     bands = tuple(band.model_copy(update={"runs": ()}) for band in sweep.bands)
     changed = {"ordered": False, "stops": tuple(map(weights, sweep.stops)), "bands": bands, "plane": None}
     update = {
@@ -117,9 +121,7 @@ def without_order(document):
         "sweep": sweep.model_copy(update=changed),
         "conflicts": tuple(item.model_copy(update={"concessions": ()}) for item in negotiation.conflicts),
     }
-    for key in ("settlements", "preferences"):
-        items = getattr(negotiation, key)
-        update[key] = tuple(item.model_copy(update={"setting": weights(item.setting)}) for item in items)
+    update |= {key: tuple(map(weighted, getattr(negotiation, key))) for key in ("settlements", "preferences")}
     config = document.specs.config.model_copy(update={"task": "multiclass"})
     specs = document.specs.model_copy(update={"config": config})
     return document.model_copy(

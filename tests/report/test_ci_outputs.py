@@ -56,7 +56,7 @@ def test_markdown_tells_the_conflict_and_its_ways_out():
     assert page.startswith("<h2>❌ Weld inspection: rejected</h2>")
     assert "<h3>Trade-off between executive and product</h3>" in page and page.count("<ol>") == 1
     negotiation = json.loads(Path("result.json").read_text())["negotiation"]
-    assert all(f"at cutoff {settlement['setting']}" in page for settlement in negotiation["settlements"])
+    assert all(f"at cutoff {(way['lasting'] or way)['setting']}" in page for way in negotiation["settlements"])
     assert cli("report", "result.json", "--markdown", "-").out == Path("summary.md").read_text("utf-8")
 
 

@@ -6,6 +6,7 @@ import yaml
 
 from evalspec.report.text import impacts
 from evalspec.report.text.summary import summarise
+from tests.kit import cells
 from tests.report.scenes import catch, judged, rows, scene, scrap, two
 
 GIVING = ["settlement"] * 3
@@ -93,8 +94,26 @@ def test_advice_repeats_what_would_still_block():
     assert "Whichever cutoff is chosen, product/auc would still block the release." in summary.cautions
 
 
+def test_a_way_out_leads_with_its_lasting_form():
+    document = scene("conflict")
+    lasting, summary = document.negotiation.settlements[0].lasting, summarise(document)
+    way, (change,) = next(way for way in summary.ways if way.kind == "settlement"), lasting.changes
+    limit, expected, regained = (f"{100 * each:.3g}%" for each in (change.new, change.expected, change.with_more_rows))
+    assert way.setting == lasting.setting and way.terms[0].edit.endswith(f": {limit}")
+    assert way.terms[0].text.endswith(f"Expect {expected}; with 4 times the test data, {regained} would do.")
+    assert any("9 times in 10" in text for text in summary.cautions)
+
+
+def test_an_acceptance_that_will_not_last_says_so():
+    def cautions(caught):
+        return summarise(judged({"t": [catch(0.8, confidence=0.9)]}, cells(tp=caught, fn=500 - caught, tn=9))).cautions
+
+    assert any("little room" in text for text in cautions(415)) and not cautions(450)
+
+
 def test_advice_says_which_rows_it_came_from():
-    assert any("flatters itself" in text for text in summarise(scene("adjust")).cautions)
+    narrow = summarise(judged(two([catch(0.8)], [scrap(0.12)])))
+    assert any("flatters itself" in text for text in narrow.cautions) and "little room" in narrow.ways[0].warning
     validation = {name: column[:3000] for name, column in rows(9000).items()}
     summary = summarise(judged(two([catch(0.7)], [scrap(0.2)]), options={"validation": validation}))
     assert summary.ways[0].confirmation == "Confirmed on the test data."

@@ -203,7 +203,7 @@ def test_training_and_validation_rows_and_gaps(tmp_path):
     found, advised = criteria(result), result["negotiation"]["recommended"]
     assert found["gap"]["value"] == pytest.approx(accuracy(test[10:], 0.55) - accuracy(train, 0.55))
     assert found["review_rate"]["value"] == pytest.approx((test.dropna(subset="a")[CLASSES].max(axis=1) < 0.55).mean())
-    assert accuracy(validation, advised) >= 0.9 > accuracy(validation, advised - 0.05)
+    assert 0.92 < accuracy(validation, advised) < 0.935  # The fewest reviews that leave 1.28 × √2 errors of 0.012.
 
 
 def test_limits_on_different_rows_are_no_contradiction(tmp_path):

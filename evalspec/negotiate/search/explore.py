@@ -5,12 +5,12 @@ preference. Conflicts are found lazily: a minimal conflict among the settings so
 a new setting. So if every answer is exact, the negotiation is too.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from evalspec.base.arrays import Mask, Settings
+from evalspec.base.arrays import Floats, Mask, Settings
 from evalspec.judge.curves import Curve
 from evalspec.judge.evaluator import CriterionEvaluator
 from evalspec.negotiate.conflicts import minimal_conflicts
@@ -70,6 +70,30 @@ class Explorer:
         goal, start = Goal(self._joined(self._terms)), self._solver.solve(Goal(quickest), self._scores.current)
         setting = None if start is None else self._solver.solve(goal, start)
         return None if setting is None else self._simplifier.simplest(goal, setting, needs_band=True)
+
+    def scales(self, criterion: CriterionEvaluator) -> list[float]:
+        """The range of each limit's statistic."""
+        return [term.scale for term in self._terms[criterion]]
+
+    def with_margins(
+        self,
+        margins: Mapping[CriterionEvaluator, Sequence[Floats]],
+        yielding: Collection[CriterionEvaluator],
+        start: Settings,
+    ) -> Settings | None:
+        """The simplest agreement, or settlement, that leaves a margin at each limit of a criterion in each group."""
+
+        def terms(criteria: Iterable[CriterionEvaluator]) -> list[Term]:
+            found = []
+            for each in criteria:
+                own = self._terms[each]
+                pairs = zip(own, margins[each], strict=True) if each in margins else None
+                found += [part for term, margin in pairs for part in term.tightened(margin)] if pairs else own
+            return found
+
+        goal = Goal(terms(each for each in self._terms if each not in yielding), terms(yielding))
+        setting = self._solver.solve(goal, start)
+        return None if setting is None else self._simplifier.simplest(goal, setting)
 
     def settings(self, costs: Mapping[str, Curve]) -> Settings:
         """The first is the agreement, or the current setting if there is none."""

@@ -54,7 +54,12 @@ class Term:
         return self.unscaled(settings) / self.scale - self.allowance
 
     def allowing(self, allowance: float) -> "Term":
-        return replace(self, allowance=allowance)
+        return replace(self, allowance=self.allowance + allowance)
+
+    def tightened(self, margins: Floats) -> list["Term"]:
+        """Terms that are met where each piece has its margin to spare."""
+        parts = [self] if len(self.pieces) == 1 else [replace(Term.of(p), scale=self.scale) for p in self.pieces]
+        return [part.allowing(-margin / self.scale) for part, margin in zip(parts, margins.tolist(), strict=True)]
 
 
 def worst(misses: Sequence[Floats], size: int) -> Floats:

@@ -15,7 +15,6 @@ from evalspec.report.page.settings_table import settings_table
 from evalspec.report.page.teams import team_sections
 from evalspec.report.page.templating import render
 from evalspec.report.page.what_if import what_if_panel
-from evalspec.report.text.advice import NO_MARGIN
 from evalspec.report.text.signatures import long_time, signature_blocks
 from evalspec.report.text.summary import summarise
 from evalspec.report.text.trust import trust
@@ -50,7 +49,6 @@ def render_html(
         "paper": paper,
         "created": long_time(document.created),
         "summary": summary,
-        "no_room": NO_MARGIN,
         "pricing": cost_table(document, summary),
         "bands": bands,
         "settings": settings_table(summary, bands),

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from evalspec.base.numbers import counted, exact
 from evalspec.base.text import one_line
-from evalspec.report.text.advice import NO_MARGIN
 from evalspec.report.text.criterion import Wording
 from evalspec.report.text.findings import outcome, remarks
 from evalspec.report.text.sections import SummarySection, summary_sections
@@ -114,15 +113,13 @@ def _blockers(blockers: Iterable[Blocker]) -> str:
 def _ways(ways: Sequence[Recommendation]) -> Iterator[str]:
     for way in ways:
         yield f"{way.number}. **{escaped(way.full_title)}**"
-        steps = [step.text + " †" * step.by_luck for step in way.terms]
+        steps = [step.text for step in way.terms]
         if lines := steps + [text for _, text in way.remarks]:
             yield _bullets(lines, indent="    ")
         if sum(map(len, way.to_paste)) > _LONGEST_CODE:
             yield "    - The full report has the lines for evalspec.yaml."
         elif way.to_paste:  # Each line starts with a key of ours, so none can close the fence.
             yield from (f"    - {PASTE}", *(f"      {line}" for line in ("```yaml", *way.to_paste, "```")))
-    if any(step.by_luck for way in ways for step in way.terms):
-        yield f"\n† {NO_MARGIN}"
 
 
 def _signoffs(document: Document, signoffs: Sequence[CheckedSignoff]) -> Iterator[str]:

@@ -11,7 +11,6 @@ from rich.text import Text
 
 from evalspec.base.numbers import counted
 from evalspec.base.text import listed, one_line
-from evalspec.report.text.advice import NO_MARGIN
 from evalspec.report.text.criterion import STATUSES, round_robin
 from evalspec.report.text.findings import remarks
 from evalspec.report.text.sections import SummarySection, summary_sections
@@ -125,7 +124,7 @@ def _print_ways(terminal: Terminal, section: SummarySection) -> None:
         indent = " " * len(number)
         terminal.paragraph(way.full_title, "bold", number)
         for step in round_robin(way.terms, _MOST_LINES):
-            terminal.paragraph(step.text + " *" * step.by_luck, prefix=indent)
+            terminal.paragraph(step.text, prefix=indent)
         if (omitted := len(way.terms) - _MOST_LINES) > 0:
             terminal.paragraph(f"{counted(omitted, 'more limit')} must change too: see the report.", prefix=indent)
         for kind, text in way.remarks:
@@ -135,8 +134,6 @@ def _print_ways(terminal: Terminal, section: SummarySection) -> None:
             terminal.paragraph(PASTE, prefix=indent)
         for line in way.to_paste:  # Not wrapped, so that it can be copied.
             terminal.line(Text(f"{indent}  {line}", "cyan"))
-    if any(step.by_luck for way in section.ways for step in way.terms):
-        terminal.paragraph(NO_MARGIN, "dim", Text("  *  ", "dim"))
 
 
 def print_warnings(terminal: Terminal, texts: Sequence[str]) -> None:

@@ -6,17 +6,16 @@ from dataclasses import replace
 from evalspec.base.limits import meets
 from evalspec.base.numbers import exact
 from evalspec.base.text import listed
-from evalspec.negotiate.records import Change, Settlement, Sweep, Unreachable
+from evalspec.negotiate.records import Change, Lasting, LastingChange, Settlement, Sweep, Unreachable
 from evalspec.report.text import impacts
 from evalspec.report.text.alternatives import nobody_gives_way
 from evalspec.report.text.criterion import Wording, capital, round_robin, teams_of
 from evalspec.report.text.dial import DialWording, stop_of
 from evalspec.report.text.editable_limits import editable_limit
 from evalspec.report.text.input_advice import compare_the_sets, fix_criteria, fix_data, fix_output
+from evalspec.report.text.lasting import NO_ROOM, doubt_about_recommended, how_far_to_trust, what_to_expect
 from evalspec.report.text.ways import MOST_NAMED, Recommendation, Step, overflow_step
 from evalspec.result import Document
-
-NO_MARGIN = "The model only just meets this new limit, so it may well miss it on fresh data."
 
 
 def recommendations(document: Document, words: Mapping[str, Wording], dial: DialWording) -> tuple[Recommendation, ...]:
@@ -48,7 +47,7 @@ def _completed(way: Recommendation, number: int, document: Document, dial: DialW
         full_title = dial.change_to(setting) if way.kind == "setting" else f"{way.title}, at {dial.at(setting)}"
         title = full_title if way.kind == "setting" and document.negotiation.sweep.ordered else way.title
         queue = impacts.queue_at(document, stop) if dial.rule.config.reviewer else ""
-        warning = trivial_warning(document, document.negotiation.sweep, stop)
+        warning = trivial_warning(document, document.negotiation.sweep, stop) or way.warning
         way = replace(way, title=title, full_title=full_title, stop=stop, warning=warning, queue=queue, dial=dial)
     effects = tuple(impacts.effect(kind, way.stop) for kind in (impacts.mistakes(document), impacts.costs(document)))
     return replace(way, number=number, effects=effects)
@@ -67,15 +66,7 @@ def cautions(document: Document, ways: Iterable[Recommendation], dial: DialWordi
         yield f"{which}, {names} would still block the release{dial.on_rows}."
     if not advised:
         return
-    if negotiation.rows == "validation":
-        tried = all(way.confirmed is not None for way in advised)
-        then = "and then tried" if tried else "and was not tried"
-        yield f"Each {dial.noun} was chosen on separate validation data, {then} on the test data."
-    else:
-        yield (
-            f"{capital(dial.one)} that is chosen on the test data flatters itself. "
-            "Confirm it on other data (--validation) before relying on it."
-        )
+    yield from how_far_to_trust(negotiation, advised, dial)
     if not negotiation.exhaustive:
         yield f"Not every {dial.noun} was tried, so a better one may exist."
 
@@ -100,19 +91,26 @@ def _change_setting(document: Document, dial: DialWording) -> Iterator[Recommend
             "This meets the criteria that are within reach." if negotiation.unreachable else "No limit has to change."
         )
         text += f" {ranges} will do{dial.on_rows}." if ranges else ""
-        yield Recommendation("setting", title, (Step(text),), setting, negotiation.confirmed)
+        doubt = doubt_about_recommended(negotiation, dial)
+        lasts = bool(negotiation.lasts) and not doubt
+        yield Recommendation("setting", title, (Step(text),), setting, negotiation.confirmed, lasts, warning=doubt)
 
 
 def _settlements(document: Document, words: Mapping[str, Wording]) -> Iterator[Recommendation]:
-    distinct: list[Settlement] = []
-    for settlement in document.negotiation.settlements:
+    """Each in its lasting form, if it has one."""
+    distinct: list[Settlement | Lasting] = []
+    for settlement in (each.lasting or each for each in document.negotiation.settlements):
         if not any((settlement.setting, settlement.changes) == (kept.setting, kept.changes) for kept in distinct):
             distinct.append(settlement)
     for settlement in distinct:
         teams = teams_of((change.criterion for change in settlement.changes), words)
         title = f"{teams[0]} gives way" if len(teams) == 1 else f"{listed(teams, 3)} share the loss"
         terms = tuple(_limit_step(change, words[change.criterion], len(teams) > 1) for change in settlement.changes)
-        yield Recommendation("settlement", title, terms, settlement.setting, settlement.confirmed)
+        lasts = isinstance(settlement, Lasting)
+        warning = "" if lasts else NO_ROOM
+        yield Recommendation(
+            "settlement", title, terms, settlement.setting, settlement.confirmed, lasts, warning=warning
+        )
 
 
 def trivial_warning(document: Document, sweep: Sweep, stop: int | None) -> str:
@@ -127,8 +125,10 @@ def trivial_warning(document: Document, sweep: Sweep, stop: int | None) -> str:
 def _limit_step(change: Change, wording: Wording, named: bool) -> Step:
     accepted, asked = wording.wants([(change.bound, change.new)]), wording.limit(change.old, change.bound)
     text = f"{wording.team.team if named else 'It'} accepts {accepted}, instead of {asked}."
+    if isinstance(change, LastingChange):
+        text += f" {what_to_expect(change, wording)}"
     edit = editable_limit(change, wording).edit(change.new)
-    return Step(text, change.by_luck, wording.name, edit, wording.team.team, change)
+    return Step(text, wording.name, edit, wording.team.team, change)
 
 
 def _more_data(document: Document, words: Mapping[str, Wording]) -> Iterator[Recommendation]:

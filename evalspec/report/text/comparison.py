@@ -229,9 +229,9 @@ def _advice(document: Document, words: Mapping[str, Wording]) -> SettingAdvice:
     if not negotiation.conflicts:
         return SettingAdvice(now, "", "It passes on the validation data, but not on the test data.")
     none = capital(dial.none("satisfies every team"))
-    if alternative := next((each for each in negotiation.alternatives if each.confirmed is not False), None):
+    if alternative := next((a for a in negotiation.alternatives if (a.lasting or a).confirmed is not False), None):
         return _nobody_gives_way(document, alternative, now, none)
-    if (shared := next((each for each in negotiation.settlements if each.by is None), None)) is None:
+    if (shared := next((each.lasting or each for each in negotiation.settlements if each.by is None), None)) is None:
         return SettingAdvice(now, "", f"{none}, even if every negotiable limit gives way.")
     terms = [
         f"{words[change.criterion].team.team} accepts {words[change.criterion].wants([(change.bound, change.new)])}"
@@ -244,10 +244,11 @@ def _advice(document: Document, words: Mapping[str, Wording]) -> SettingAdvice:
 
 def _nobody_gives_way(document: Document, alternative: Alternative, now: str, none: str) -> SettingAdvice:
     dial, items = dial_under(document, alternative), document.specs.config.words.items
-    says = [f"{none}, but nobody has to give way at {dial.at(alternative.setting)}."]
-    if alternative.review_rate is not None:
-        says.append(f"A person checks {percent(alternative.review_rate)} of the {items}.")
-    best = f"{dial.rule.describe(alternative.setting)} (another rule)"
+    advised = alternative.lasting or alternative
+    says = [f"{none}, but nobody has to give way at {dial.at(advised.setting)}."]
+    if advised.review_rate is not None:
+        says.append(f"A person checks {percent(advised.review_rate)} of the {items}.")
+    best = f"{dial.rule.describe(advised.setting)} (another rule)"
     return SettingAdvice(now, best, " ".join((*says, *_assumed(dial.rule))))
 
 

@@ -315,3 +315,5 @@ def _general_cautions(document: Document, words: Mapping[str, Wording], dial: Di
         yield f"On the validation data, this {dial.noun} does not meet every criterion."
     if lucky := [name for name, wording in words.items() if wording.passed_by_luck]:
         yield f"Luck could explain the pass of {listed(lucky, _MOST_NAMED)}: fresh data may miss the limit."
+    elif document.verdict == "accepted" and negotiation.outcome == "agreed" and negotiation.lasts is False:
+        yield "The model passes with little room for chance: more than 1 in 10 new test sets of this size would fail."

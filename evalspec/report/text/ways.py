@@ -18,7 +18,6 @@ class Step:
     """One line of a way out. `edit` is the line to write under the criterion `name`."""
 
     text: str
-    by_luck: bool = False
     name: str = ""
     edit: str = ""
     team: str = ""
@@ -29,7 +28,8 @@ class Step:
 class Recommendation:
     """`stop` is the place of `setting` in `all_stops`, and `dial` words it.
 
-    `confirmed` says whether the test rows bear the advice out. `queue` is a sentence on the reviewer's work.
+    `confirmed` says whether the test rows bear the advice out, and `lasts` that fresh rows should.
+    `queue` is a sentence on the reviewer's work.
     """
 
     kind: Literal["alternative", "data", "setting", "settlement", "model", "limits"]
@@ -37,6 +37,7 @@ class Recommendation:
     terms: tuple[Step, ...]
     setting: Setting | None = None
     confirmed: bool | None = None
+    lasts: bool = False
     number: int = 0
     full_title: str = ""
     stop: int | None = None

@@ -7,7 +7,7 @@ from typing import Any
 from evalspec.base.numbers import as_typed
 from evalspec.base.types import Period
 from evalspec.spec.catalogue import MetricFacts
-from evalspec.spec.models import Waiver
+from evalspec.spec.models import Criterion, Waiver
 from evalspec.spec.quantities import InvalidValue, Quantity, suggest_percent
 from evalspec.spec.raw import RawCriterion
 from evalspec.spec.yaml.section import YamlSection
@@ -50,7 +50,7 @@ class LimitDomain:
         return suggest_percent(quantity.over()) if fits else None
 
 
-def limit_domain(metric: MetricFacts, criterion: RawCriterion) -> LimitDomain:
+def limit_domain(metric: MetricFacts, criterion: RawCriterion | Criterion) -> LimitDomain:
     shares, periods = metric.unit in ("share", "index"), "volume" in metric.needs
     domain = LimitDomain(metric.name, metric.lowest, metric.highest, metric.higher_is_better, shares, periods)
     if metric.counts_rows and criterion.where:

@@ -1,0 +1,74 @@
+"""Confidence bounds that allow for the search: among many settings, one may clear its bounds by luck alone.
+
+Each criterion's `alpha` is divided among the chances that the search had, by Bonferroni's correction.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalspec.base.arrays import Settings
+from evalspec.base.types import Setting
+from evalspec.judge.evaluator import CriterionEvaluator
+from evalspec.rules.dial import Dial
+
+_LEAST_ALPHA = 1e-300
+_CORNERS = np.array([0.0, 1.0, 0.0]), np.array([0.0, 0.0, 1.0])
+
+
+def is_certified(evaluators: Sequence[CriterionEvaluator], dial: Dial, setting: Setting) -> bool | None:
+    """`evaluators` are blocking. None if none has a `confidence`."""
+    return hold_with_confidence(allowing_for_search(evaluators, dial, setting), dial.encode(setting))
+
+
+def hold_with_confidence(evaluators: Sequence[CriterionEvaluator], setting: Settings) -> bool | None:
+    asked = [(each, each.binding) for each in evaluators if each.binding and each.criterion.confidence is not None]
+    return all(each.holds(limits, setting) for each, limits in asked) if asked else None
+
+
+def allowing_for_search(
+    evaluators: Sequence[CriterionEvaluator], dial: Dial, setting: Setting
+) -> list[CriterionEvaluator]:
+    """The criteria, with the wider bounds that hold for any setting as simple as this one.
+
+    A number has `_looks` chances, but only one where the figure is monotone in it: a pass anywhere beyond the limit
+    is then a pass at the limit too. Criteria that tighten in the same direction share their chance.
+    """
+    searched = [each for each in evaluators if each.criterion.confidence is not None and each.depends_on_setting]
+    freedom = {each: dial.freedom(setting, each.criterion) for each in searched}
+    directions = {each: _directions(each) for each in searched}
+    families = {(direction, freedom[each]) for each in searched for direction in directions[each]}
+
+    def corrected(each: CriterionEvaluator) -> CriterionEvaluator:
+        numbers = freedom[each].numbers - (0 not in directions[each])
+        log_chances = math.log(len(families) * freedom[each].choices) + numbers * math.log(_looks(each, dial))
+        return each.with_alpha(max(each.alpha * math.exp(-log_chances), _LEAST_ALPHA))
+
+    return [corrected(each) if each in freedom else each for each in evaluators]
+
+
+def _looks(evaluator: CriterionEvaluator, dial: Dial) -> float:
+    """How many independent tests a number's settings amount to.
+
+    Two settings' figures are correlated by the ratio of the rows that they decide, so it grows with the logarithm.
+    """
+    looks = 6 * math.log(max(evaluator.context.whole.sample.rows, 100) / 10)
+    return min(looks, len(dial)) if dial.ordered and dial.exhaustive else looks
+
+
+def _directions(evaluator: CriterionEvaluator) -> set[int]:
+    """For each limit, 1 if flagging more can only help, -1 if it can only harm, and otherwise 0."""
+    criterion = evaluator.criterion
+    if criterion.versus or evaluator.aggregated or any(e.shape != "linear_fractional" for e in evaluator.estimators):
+        return {0}
+    slopes: set[float] = set()
+    for estimator in evaluator.estimators:
+        numerator, denominator = estimator.ratio_at(*_CORNERS)
+        if np.ptp(denominator):
+            return {0}
+        slopes |= set(np.sign(numerator[1:] - numerator[0]).tolist()) - {0.0}
+    if len(slopes) != 1:
+        return {0}
+    assert evaluator.binding is not None
+    return {int(slope) * (1 if side == "min" else -1) for slope in slopes for side in evaluator.binding.sides()}

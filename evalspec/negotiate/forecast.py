@@ -1,0 +1,109 @@
+"""Where a criterion's figure will be on a fresh test set.
+
+It differs from today's by the sampling errors of both. That difference is taken to be normal, with the standard error
+that the criterion's own bound implies, so weights, clusters and pairing carry over to it.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from evalspec.base.arrays import Floats, Settings
+from evalspec.base.types import Side
+from evalspec.judge.evaluator import CriterionEvaluator, curve_table
+from evalspec.spec.checks.limits import limit_domain
+from evalspec.stats.bounds import divide
+
+_Z = 2.5
+"""The bound that gives the standard error. Lasting limits lie about this far out, so it has the same skew as they."""
+_GROUPS_DRAWN = 20_000
+_LEAST_DRAWS, _MOST_DRAWS = 100, 2000
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """One limit's figures, with a row for each group and a column for each setting. Larger is worse.
+
+    `deciding` is what is compared with the limit today. `centre` and `spread` describe that on a fresh test set.
+    """
+
+    estimate: Floats
+    deciding: Floats
+    centre: Floats
+    spread: Floats
+
+    def standard_scores(self, limit: float | Floats) -> Floats:
+        """How many spreads of room each figure has."""
+        room = limit - self.centre
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where((room == 0) & (self.spread == 0), np.inf, room / self.spread)
+
+    def reach(self, level: Floats) -> Floats:
+        """The limit that would leave each figure this many spreads of room."""
+        return self.centre + level * self.spread
+
+
+class Limit:
+    """One limit of a criterion. Figures are multiplied by `sign`, so that larger is worse on either side.
+
+    `size_ratio` is the criterion's rows over those of the fresh test set.
+    """
+
+    def __init__(self, evaluator: CriterionEvaluator, side: Side, size_ratio: float):
+        assert evaluator.binding is not None
+        self.evaluator, self.side, self._size_ratio = evaluator, side, size_ratio
+        self.sign, self.given = (1 if side == "max" else -1), evaluator.binding.sides()[side]
+        self.worst_allowed = evaluator.binding.highest if side == "max" else -evaluator.binding.lowest
+        domain = limit_domain(evaluator.metric, evaluator.criterion)
+        self.worst_possible = domain.highest if side == "max" else -domain.lowest
+        costs = evaluator.team.costs if "costs" in evaluator.metric.needs else None
+        self.measures = repr((evaluator.criterion.measurement(), costs, side))
+        self._wide = evaluator.with_alpha(float(ndtr(-_Z)))
+        self._spread_per_margin = math.sqrt(1 + size_ratio) / _Z
+
+    def _table(self, settings: Settings) -> tuple[Floats, Floats, Floats]:
+        """The estimates, and the margins of their wide bounds on the worse side and on the better."""
+        value, low, high = (curve_table(curves, settings) for curves in zip(*self._wide.statistics, strict=True))
+        return (value, high - value, value - low) if self.side == "max" else (-value, value - low, high - value)
+
+    def forecast(self, settings: Settings) -> Forecast:
+        criterion = self.evaluator.criterion
+        estimate, worse, better = self._table(settings)
+        deciding = estimate
+        if criterion.confidence is not None:
+            bounds = [each.high if self.side == "max" else each.low for each in self.evaluator.statistics]
+            deciding = self.sign * curve_table(bounds, settings)
+        if criterion.between and not self.evaluator.slices.why_undecidable:
+            centre, spread = self._fresh_gap(settings)
+        else:  # Near the end of a metric's range a margin is cut short, so the other side's counts too.
+            centre, spread = estimate, np.fmax(worse, (worse + better) / 2).clip(0) * self._spread_per_margin
+        fresh_margin = (deciding - estimate) * max(self._size_ratio, 1) ** 0.5  # A smaller test set has wider bounds.
+        return Forecast(estimate, deciding, np.maximum(centre, estimate) + fresh_margin, spread)
+
+    def _fresh_gap(self, settings: Settings) -> tuple[Floats, Floats]:
+        """A normal distribution with the tail of simulated gaps. Noise widens a gap, most where groups are alike."""
+        slices = self._wide.slices
+        groups = [self._wide.slice_curves[part] for part in slices.counted]
+        values, lows, highs = (curve_table(curves, settings) for curves in zip(*groups, strict=True))
+        draws = int(np.clip(_GROUPS_DRAWN // len(groups), _LEAST_DRAWS, _MOST_DRAWS))
+        errors = np.random.default_rng(0).standard_normal((len(groups), draws)) * self._spread_per_margin
+        reference = None if slices.reference is None else slices.counted.index(slices.reference)
+        gaps = np.empty((len(settings), draws))
+        for at, (value, low, high) in enumerate(
+            zip(*(each.T[..., None] for each in (values, lows, highs)), strict=True)
+        ):
+            fresh = value + errors * np.where(errors > 0, high - value, value - low)
+            gaps[at] = self.sign * _gap(fresh, reference, self.evaluator.criterion.gap == "ratio")
+        one, two = np.quantile(gaps, ndtr([1, 2]), axis=1)
+        return (2 * one - two)[None], (two - one)[None]
+
+
+def _gap(values: Floats, reference: int | None, is_ratio: bool) -> Floats:
+    """The widest difference, or the least ratio, in each column."""
+    top, bottom = values.max(axis=0), values.min(axis=0)
+    pairs = [(top, bottom)] if reference is None else [(top, values[reference]), (values[reference], bottom)]
+    if is_ratio:
+        return np.asarray(np.min([np.where(low <= 0, 0, divide(low, high)) for high, low in pairs], axis=0))
+    return np.asarray(np.max([high - low for high, low in pairs], axis=0))

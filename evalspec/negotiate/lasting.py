@@ -1,0 +1,135 @@
+"""Advice that lasts: the setting at which the least must be conceded to pass 9 fresh test sets in 10."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from evalspec.base.arrays import Floats, Settings
+from evalspec.base.types import Setting
+from evalspec.judge.evaluator import CriterionEvaluator
+from evalspec.negotiate.advice import conceded
+from evalspec.negotiate.criterion_curve import CriterionCurve
+from evalspec.negotiate.forecast import Forecast, Limit
+from evalspec.negotiate.records import MORE_ROWS, Lasting, LastingChange
+from evalspec.negotiate.risk import Risk
+from evalspec.negotiate.search.explore import Explorer
+from evalspec.negotiate.search.margins import with_margins
+from evalspec.rules.cutoff_list import CutoffList
+from evalspec.rules.dial import Dial
+
+Criteria = Collection[CriterionEvaluator]
+
+_MOST_ROUNDS = 5
+_SLACK = 0.02
+"""The share of a concession that is given up for a setting that is shorter to write."""
+_SUM_WEIGHT = 0.05
+"""The worst concession decides, as in a settlement. Their sum breaks near ties."""
+
+
+class _Trial(NamedTuple):
+    """`loss` is what the setting concedes or, if nobody yields, the share of the items that it sends to review."""
+
+    excess_risk: float
+    loss: float
+    setting: Setting
+
+    def gains_on(self, other: "_Trial") -> bool:
+        if other.excess_risk:
+            return self.excess_risk < other.excess_risk * (1 - _SLACK)
+        return self.loss < other.loss * (1 - _SLACK)
+
+
+class _Trials:
+    """The settings tried for one way out. `extents` has a row for each of the risk's limits."""
+
+    def __init__(self, risk: Risk, dial: Dial, yielding: Criteria, extents: Floats):
+        self._risk, self._dial, self.yielding, self._extents = risk, dial, yielding, extents
+        self._tried: list[_Trial] = []
+
+    def add(self, names: Sequence[Setting], settings: Settings) -> None:
+        outlook = self._risk.outlook(settings, self.yielding)
+        shares = np.nan_to_num(outlook.concessions / self._extents, nan=np.inf)
+        losses = self._dial.review_share(settings)
+        if self.yielding:
+            losses = shares.max(axis=0) + _SUM_WEIGHT * shares.sum(axis=0)
+        self._tried += map(_Trial, outlook.excess_risk.tolist(), losses.tolist(), names)
+
+    @property
+    def best(self) -> _Trial:
+        """The first of the best, which is the nearest to where the search began."""
+        return min(self._tried, key=lambda trial: (trial.excess_risk, trial.loss))
+
+    def chosen(self) -> Setting | None:
+        """The shortest that lasts and loses about the least."""
+        best = self.best
+        if best.excess_risk or not best.loss:
+            return None if best.excess_risk else best.setting
+        near = [trial for trial in self._tried if not trial.excess_risk and not best.gains_on(trial)]
+        return min(near, key=lambda trial: (len(repr(trial.setting)), trial.loss)).setting
+
+
+class LastingSearch:
+    """`curves` are the reachable blocking criteria, and `size_ratio` their rows over those of a fresh test set."""
+
+    def __init__(self, curves: Sequence[CriterionCurve], dial: Dial, size_ratio: float):
+        self._curves, self._dial = {curve.evaluator: curve for curve in curves}, dial
+        self.risk = Risk(list(self._curves), size_ratio)
+
+    def near(self, start: Setting, yielding: Criteria = ()) -> Lasting | None:
+        """The lasting form of a way out at `start`, in which only those criteria may give way."""
+        extents = [
+            self._curves[limit.evaluator].extents[limit.side] if limit.evaluator in yielding else 1.0
+            for limit in self.risk.limits
+        ]
+        trials = _Trials(self.risk, self._dial, yielding, np.reshape(extents, (-1, 1)))
+        trials.add([start], encoded := self._dial.encode(start))
+        if yielding or trials.best.excess_risk:
+            self._improve(trials, encoded)
+        if (setting := trials.chosen()) is None:
+            return None
+        outlook = self.risk.outlook(self._dial.encode(setting), yielding)
+        moved = zip(self.risk.limits, outlook.forecasts, outlook.concessions[:, 0].tolist(), strict=True)
+        changes = [_change(limit, forecast, limit.worst_allowed + more) for limit, forecast, more in moved if more]
+        return Lasting(setting=setting, changes=tuple(changes))
+
+    def _improve(self, trials: _Trials, start: Settings) -> None:
+        for names, settings in islice(self._proposals(trials, start), _MOST_ROUNDS):
+            before = trials.best
+            trials.add(names, settings)
+            if not trials.best.gains_on(before) or not (trials.best.excess_risk or trials.best.loss):
+                return
+
+    def _proposals(self, trials: _Trials, start: Settings) -> Iterator[tuple[list[Setting], Settings]]:
+        """Hill climbing along the dial, unless its settings have several numbers that must move together."""
+        if isinstance(self._dial, CutoffList):
+            for found in with_margins(self._explorer, self.risk, trials.yielding, start):
+                yield [name := self._dial.written(found)], self._dial.encode(name)
+        else:
+            while (neighbours := self._dial.around(trials.best.setting))[0]:
+                yield neighbours
+
+    @cached_property
+    def _explorer(self) -> Explorer:
+        assert isinstance(self._dial, CutoffList)
+        return Explorer(self._dial.space, self.risk.evaluators, promised=False)
+
+
+def _change(limit: Limit, forecast: Forecast, new: float) -> LastingChange:
+    """Every margin shrinks with the square root of the rows."""
+    expected = float(forecast.estimate.max())
+    with_more_rows = expected + (new - expected) / MORE_ROWS**0.5
+
+    def written(figure: float) -> float:
+        return conceded(limit.side, limit.sign * figure, limit.given) if figure > limit.worst_allowed else limit.given
+
+    return LastingChange(
+        criterion=limit.evaluator.name,
+        bound=limit.side,
+        old=limit.given,
+        new=written(new),
+        expected=limit.sign * expected + 0.0,
+        with_more_rows=written(with_more_rows),
+    )

@@ -1,0 +1,57 @@
+"""Proposes settings of several numbers that might last, by the usual search with every limit tightened by a margin."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from evalspec.base.arrays import Floats, Settings
+from evalspec.judge.evaluator import CriterionEvaluator
+from evalspec.negotiate.risk import Risk, least_level
+from evalspec.negotiate.search.explore import Explorer
+
+_LEAST_SHARE = 0.05
+_AIM = 0.905
+"""A little over the chance that is needed, since the margins are estimated at another setting than the one found."""
+
+
+def with_margins(
+    explorer: Explorer, risk: Risk, yielding: Collection[CriterionEvaluator], start: Settings
+) -> Iterator[Settings]:
+    """A fixed-point iteration: each setting is found with the margins that the one before it calls for.
+
+    A figure that has always had more room than its margin is expected to keep it. If there is no such setting,
+    the limits that stay take nearly all the risk, and those that yield move further.
+    """
+    setting, rooms = start, [np.full(1, np.inf) for _ in risk.limits]
+    scales = [scale for each in risk.evaluators for scale in explorer.scales(each)]
+    left_out: Collection[CriterionEvaluator] = ()
+    while True:
+        forecasts = [limit.forecast(setting) for limit in risk.limits]
+        for at, (limit, forecast) in enumerate(zip(risk.limits, forecasts, strict=True)):
+            rooms[at] = np.minimum(rooms[at], np.nan_to_num(forecast.standard_scores(limit.worst_allowed)))
+        prices = [np.nan_to_num(forecast.spread) / scale for forecast, scale in zip(forecasts, scales, strict=True)]
+        at_risk = [
+            room + np.inf if limit.evaluator in left_out else room
+            for limit, room in zip(risk.limits, rooms, strict=True)
+        ]
+        margins: dict[CriterionEvaluator, list[Floats]] = {each: [] for each in risk.evaluators}
+        for limit, forecast, level in zip(risk.limits, forecasts, _levels(risk, at_risk, prices), strict=True):
+            margins[limit.evaluator].append(np.nan_to_num(forecast.reach(level) - forecast.deciding)[:, 0])
+        if (found := explorer.with_margins(margins, yielding, setting)) is not None:
+            yield (setting := found)
+        elif left_out or not yielding:
+            return
+        else:
+            left_out = yielding
+
+
+def _levels(risk: Risk, rooms: list[Floats], prices: list[Floats]) -> list[Floats]:
+    """The spreads of room for each figure. Each takes a share of the risk in proportion to the price of a spread."""
+    dearest = max(float(each.max()) for each in prices) or 1.0
+    shares = [np.maximum(each / dearest, _LEAST_SHARE) for each in prices]
+
+    def levels(level: Floats) -> list[Floats]:
+        return [-ndtri(share * ndtr(-level)) for share in shares]
+
+    return levels(least_level(lambda level: risk.log_chance(list(map(np.maximum, rooms, levels(level)))), _AIM, 1))

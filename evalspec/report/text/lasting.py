@@ -1,0 +1,46 @@
+"""What reports say of the next test set: the figure to expect, and whether there is room for chance."""
+
+from collections.abc import Iterator, Sequence
+
+from evalspec.base.text import listed
+from evalspec.negotiate.records import MORE_ROWS, LastingChange, Negotiation
+from evalspec.report.text.criterion import Wording, capital
+from evalspec.report.text.dial import DialWording
+from evalspec.report.text.ways import Recommendation
+
+NO_ROOM = "This leaves little room for chance, so the next test may well fail."
+_NOT_CERTIFIED = "Among so many {nouns}, one may reach the confidence asked for by luck. Confirm it on other data."
+
+
+def what_to_expect(change: LastingChange, wording: Wording) -> str:
+    """Follows the sentence that gives the new limit."""
+    regained = wording.limit(change.with_more_rows, change.bound)
+    then = "the limit could stay" if change.with_more_rows == change.old else f"{regained} would do"
+    worst = " in the worst group" if wording.spec.for_each else ""
+    return f"Expect {wording.figure(change.expected)}{worst}; with {MORE_ROWS} times the test data, {then}."
+
+
+def doubt_about_recommended(negotiation: Negotiation, dial: DialWording) -> str:
+    if negotiation.confirmed is False:  # That is said already, and is worse.
+        return ""
+    if negotiation.certified is False:
+        return _NOT_CERTIFIED.format(nouns=f"{dial.noun}s")
+    return NO_ROOM if negotiation.lasts is False else ""
+
+
+def how_far_to_trust(negotiation: Negotiation, advised: Sequence[Recommendation], dial: DialWording) -> Iterator[str]:
+    """Of the ways out that have a setting."""
+    if lasting := [way for way in advised if way.lasts]:
+        numbers = listed([str(way.number) for way in lasting], len(lasting))
+        leave = f"Way {numbers} leaves" if len(lasting) == 1 else f"Ways {numbers} leave"
+        yield f"{leave} room for chance, so that the next test of this size passes too, about 9 times in 10."
+    if negotiation.rows == "validation":
+        then = "and then tried" if all(way.confirmed is not None for way in advised) else "and was not tried"
+        yield f"Each {dial.noun} was chosen on separate validation data, {then} on the test data."
+    elif negotiation.certified:
+        yield f"The confidence holds even though this {dial.noun} was chosen on the test data."
+    elif len(lasting) < len(advised):
+        yield (
+            f"{capital(dial.one)} that is chosen on the test data flatters itself. "
+            "Confirm it on other data (--validation) before relying on it."
+        )
