@@ -111,7 +111,9 @@ def measure(scenario: Scenario, trials: int, rng: np.random.Generator) -> list[s
             found = evalspec.check(specs, rows).to_dict()["negotiation"]
             settings = [found["recommended"], found["recommended"] if found["certified"] else None]
             settings += [by_mapie(scenario, rows)] if has_peer else []
-            outcomes.append([(each is not None, each is not None and not scenario.truly_meets(each)) for each in settings])
+            outcomes.append(
+                [(each is not None, each is not None and not scenario.truly_meets(each)) for each in settings]
+            )
     cells = [f"{offered:.0%} ({false:.1%})" for offered, false in np.mean(outcomes, axis=0)]
     return cells + ["–"] * (not has_peer)
 
