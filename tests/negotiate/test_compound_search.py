@@ -223,7 +223,7 @@ def test_each_slider_moves_one_number_and_its_stops_have_the_true_values(tmp_pat
         "sweep"
     ]
     assert [slider["label"] for slider in sweep["sliders"]] == [
-        f"{group}: {end} from" for group in ("plant north", "any other plant") for end in ("reviewed", "flagged")
+        f"{group}: {end} from" for group in ("plant “north”", "any other plant") for end in ("reviewed", "flagged")
     ]
     first = sweep["sliders"][0]
     assert [ends(sweep["stops"][stop]) for stop in first["stops"]] == [
