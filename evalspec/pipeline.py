@@ -18,6 +18,7 @@ from evalspec.data.new_rows import read_new_rows
 from evalspec.data.read import read_inputs
 from evalspec.data.sample import Sample
 from evalspec.data.spark.session import on_spark
+from evalspec.judge.cautions import cautions
 from evalspec.judge.context import EvaluationContext
 from evalspec.judge.evaluator import CriterionEvaluator
 from evalspec.judge.losses import described_rows
@@ -102,7 +103,7 @@ def evaluate(
         pictures = _pictures(context, costs)
     warnings = [
         Note(source="predictions", text=text, warning=True)
-        for text in (*task.warnings(context.whole), *rule.warnings(context.whole))
+        for text in (*task.warnings(context.whole), *rule.warnings(context.whole), *cautions(evaluators))
     ]
     if is_another_rule(getattr(specs.config, rule.key), getattr(config, rule.key)):
         text = f"`{_option(rule.key).file}` gives another kind of rule than evalspec.yaml has. {_NOT_AGREED}"

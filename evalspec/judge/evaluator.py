@@ -71,6 +71,9 @@ class CriterionEvaluator:
         rate = operators.interval_curve(part.review_rate, self.alpha, self.context.setting).value
         return combine(lambda share: np.round(part.rows * (1 - share)), rate)
 
+    def curve(self, part: Slice) -> IntervalCurve:
+        return self._curve(part, self.alpha)
+
     def _curve(self, part: Slice, alpha: float) -> IntervalCurve:
         curves, left, least = self._compared(part, alpha), self.automatic_rows(part), self.criterion.min_rows or 0
 
@@ -94,7 +97,7 @@ class CriterionEvaluator:
 
     @cached_property
     def slice_curves(self) -> dict[Slice, IntervalCurve]:
-        return {part: self._curve(part, self.alpha) for part in self.slices.present}
+        return {part: self.curve(part) for part in self.slices.present}
 
     def why_undecidable(self, part: Slice, on_estimates: bool = False) -> str | None:
         """Why a slice cannot be decided at any setting. `on_estimates` ignores `confidence`, here and below."""

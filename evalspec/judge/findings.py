@@ -6,10 +6,10 @@ import re
 from evalspec.base.limits import Limits
 from evalspec.base.numbers import as_typed
 from evalspec.judge.evaluator import CriterionEvaluator
+from evalspec.judge.planning import rows_needed
 from evalspec.judge.records import SliceResult, SliceStatus
 from evalspec.judge.slices import Slice
 
-_MOST_GROWTH = 1e9
 _OTHER_SIDES = {"baseline": "the baseline", "trivial": "the trivial model", "train": "the training rows"}
 
 
@@ -40,7 +40,8 @@ def judge_slice(evaluator: CriterionEvaluator, part: Slice) -> SliceResult:
         value, low, high = (float(curve.at(setting)[0]) for curve in curves)
     interval = (low, high) if math.isfinite(value + low + high) else None
     deciding = (value, value) if criterion.confidence is None else (low, high)
-    status, reason, rows_needed = _status(evaluator, part, value, deciding)
+    status, reason = _status(evaluator, part, value, deciding)
+    needs_rows = status == "inconclusive" and not evaluator.aggregated
     if reason is None and part.estimator and (remark := part.estimator.reason(setting)):
         reason = in_words(evaluator, remark)
     candidate = other = None
@@ -54,7 +55,7 @@ def judge_slice(evaluator: CriterionEvaluator, part: Slice) -> SliceResult:
         interval=interval,
         status=status,
         reason=reason,
-        rows_needed=rows_needed,
+        rows_needed=rows_needed(evaluator, [part], value) if needs_rows else None,
         by_luck=status == "met" and reaches_beyond(evaluator.limits, interval),
         candidate=candidate,
         other=other,
@@ -63,22 +64,22 @@ def judge_slice(evaluator: CriterionEvaluator, part: Slice) -> SliceResult:
 
 def _status(
     evaluator: CriterionEvaluator, part: Slice, value: float, deciding: tuple[float, float]
-) -> tuple[SliceStatus | None, str | None, int | None]:
-    """The status, its reason, and the rows needed."""
+) -> tuple[SliceStatus | None, str | None]:
+    """The status, and its reason."""
     if reason := evaluator.why_undecidable(part):
-        return "skipped" if part.skipped else "inconclusive", in_words(evaluator, reason), None
+        return "skipped" if part.skipped else "inconclusive", in_words(evaluator, reason)
     if not math.isfinite(value):
-        return "inconclusive", _why_undefined(evaluator, part), None
+        return "inconclusive", _why_undefined(evaluator, part)
     if evaluator.aggregated:
-        return None, None, None
+        return None, None
     if not math.isfinite(sum(deciding)):
         reason = "the value has no bounds: the rows are too few, or what it is measured against may be zero"
-        return "inconclusive", reason, None
+        return "inconclusive", reason
     if evaluator.limits.hold(*deciding):
-        return "met", None, None
+        return "met", None
     if evaluator.limits.exclude(*deciding):
-        return "failed", None, None
-    return "inconclusive", why_unsure(evaluator, value), _rows_needed(evaluator, part, value)
+        return "failed", None
+    return "inconclusive", why_unsure(evaluator, value)
 
 
 def _why_undefined(evaluator: CriterionEvaluator, part: Slice) -> str:
@@ -99,24 +100,3 @@ def why_unsure(evaluator: CriterionEvaluator, value: float) -> str:
     verb = "meets" if evaluator.limits.admit(value) else "misses"
     units = evaluator.context.task.unit_names[1]
     return f"the estimate {verb} the limit, but there are too few {units} to be {level} sure of it"
-
-
-def _rows_needed(evaluator: CriterionEvaluator, part: Slice, value: float) -> int | None:
-    """The size of a test set like this one at which a proportion's bounds would be within the limits, by bisection."""
-    limits, context = evaluator.limits, evaluator.context
-    if part.estimator is None or part.subset is None or part.other is not None or not limits.admit(value):
-        return None
-    if (trials := part.estimator.trials(context.setting)) is None:
-        return None
-    alpha = part.subset.design.widen(evaluator.alpha)
-
-    def passes(growth: float) -> bool:
-        return bool(limits.hold(trials.bound(-1, alpha, growth), trials.bound(1, alpha, growth)).all())
-
-    short, enough = 1.0, _MOST_GROWTH
-    if not passes(enough):
-        return None
-    while enough > short * 1.0001:
-        middle = math.sqrt(short * enough)
-        short, enough = (short, middle) if passes(middle) else (middle, enough)
-    return math.ceil(enough * context.task.units(evaluator.slices.whole.sample))

@@ -41,6 +41,7 @@ class CriterionResult(Finding):
     `per` is the period of a metric over the volume. `slices` are in the groups' own order, and `over_time` says that
     the groups are periods. `moves` says whether the dial changes the value.
     `remedy` says what to change if it is inconclusive, and more rows like these would leave it so.
+    At `rows_needed` these same figures would pass, and at `rows_to_plan` fresh rows would 8 times in 10.
     """
 
     id: str
@@ -59,6 +60,7 @@ class CriterionResult(Finding):
     moves: bool = True
     over_time: bool = False
     remedy: str | None = None
+    rows_to_plan: int | None = None
     slices: tuple[SliceResult, ...] = ()
 
 

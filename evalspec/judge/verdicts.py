@@ -7,6 +7,7 @@ from evalspec.base.errors import placed
 from evalspec.judge.context import EvaluationContext
 from evalspec.judge.evaluator import CriterionEvaluator
 from evalspec.judge.findings import finite, in_words, judge_slice, reaches_beyond, why_unsure
+from evalspec.judge.planning import rows_needed, rows_to_plan
 from evalspec.judge.records import CriterionResult, SliceResult, TeamResult, Verdict
 from evalspec.judge.remedies import remedy
 from evalspec.spec.models import Specs
@@ -51,7 +52,8 @@ def _judge(evaluator: CriterionEvaluator) -> CriterionResult:
     worst = next((found for found in counted if found.value == value and not evaluator.aggregated), None)
     undecided = [found for found in counted if found.status == "inconclusive"]
     reason = None if statuses.met[0] else _why_unmet(evaluator, value, statuses.failed[0], undecided)
-    more_rows_help = not statuses.failed[0] and not evaluator.slices.why_undecidable
+    more_rows_help = not (statuses.met[0] or statuses.failed[0] or evaluator.slices.why_undecidable)
+    needed = _rows_needed(evaluator, value, undecided) if more_rows_help else None
     unsure = reaches_beyond(evaluator.limits, interval) or any(found.by_luck for found in counted)
     volume = context.whole.config.volume
     return CriterionResult(
@@ -65,7 +67,8 @@ def _judge(evaluator: CriterionEvaluator) -> CriterionResult:
         value=value,
         interval=interval,
         reason=reason or (worst.reason if worst else None),
-        rows_needed=_most_needed(undecided) if more_rows_help else None,
+        rows_needed=needed,
+        rows_to_plan=needed and rows_to_plan(evaluator, needed),
         by_luck=status == "met" and unsure,
         candidate=worst.candidate if worst else None,
         other=worst.other if worst else None,
@@ -83,7 +86,9 @@ def _judge(evaluator: CriterionEvaluator) -> CriterionResult:
     )
 
 
-def _most_needed(undecided: Sequence[SliceResult]) -> int | None:
+def _rows_needed(evaluator: CriterionEvaluator, value: float | None, undecided: Sequence[SliceResult]) -> int | None:
+    if evaluator.aggregated and value is not None and not evaluator.slices.absent:
+        return rows_needed(evaluator, evaluator.slices.counted, value)
     needed = [found.rows_needed or 0 for found in undecided]
     return max(needed) if needed and all(needed) else None
 

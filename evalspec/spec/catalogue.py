@@ -26,7 +26,10 @@ Need = Literal[
 
 @dataclass(frozen=True, kw_only=True)
 class ParameterFacts:
-    """One key of `with`. One with no default is required unless it is `optional`."""
+    """One key of `with`. One with no default is required unless it is `optional`.
+
+    One that `clips` is a ceiling on each item's part: raising it, or leaving it out, never lowers the value.
+    """
 
     name: str
     kind: Literal["number", "share", "integer", "choice", "class", "class_weights", "column", "columns"]
@@ -36,6 +39,7 @@ class ParameterFacts:
     lowest: float = -math.inf
     highest: float = math.inf
     choices: tuple[str, ...] = ()
+    clips: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -77,12 +77,12 @@ class Deviations:
         self.variance = float(np.mean(centred**2)) if self.are_defined else np.nan
         self._skew = float(np.mean(centred**2 * centred)) / self.variance if self.variance > 0 else 0.0
 
-    def margin(self, side: Direction, alpha: float, step: float) -> float:
+    def margin(self, side: Direction, alpha: float, step: float, growth: float) -> float:
         """The margin of error on one side: the wider of the percentile interval and a bias-corrected normal one.
 
         Percentiles alone undercover where a few rows dominate the value. The skewness estimates the effect of one
         such row, and the normal margin allows for unseen rows with that effect, or with `step` if that is more.
         """
-        normal = float(margin_of_error(self.variance, max(side * self._skew, step), alpha))
+        normal = float(margin_of_error(self.variance, max(side * self._skew, step), alpha, 1 / growth))
         percentile = self._sorted[::-side][int(alpha * len(self._sorted))]
-        return max(normal + max(-side * self._bias, 0.0), side * float(percentile))
+        return max(normal + max(-side * self._bias, 0.0) / growth, side * float(percentile) / growth**0.5)

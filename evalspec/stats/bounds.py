@@ -5,7 +5,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from statistics import NormalDist
 from typing import Literal
@@ -46,23 +46,48 @@ def clopper_pearson(successes: Numbers, trials: Numbers, side: Direction, alpha:
 
 @dataclass(frozen=True)
 class Trials:
-    """A value that is an increasing function, `then`, of a binomial proportion.
+    """A value that is an increasing function, `then`, of the proportion of successes.
 
-    Under unequal weights each bound adds `unseen` adverse trials, in case the sample missed a heavy item.
+    Under weights, `squares` sums the squared weights of the successes, and of the failures, and `max_weight` is that
+    of an unseen item.
     """
 
     successes: Numbers
-    trials: Numbers
+    failures: Numbers
     then: Callable[[Floats], Floats] = np.asarray
-    unseen: float = 0.0
+    squares: tuple[Numbers, Numbers] | None = None
+    max_weight: float = 1.0
 
-    def bound(self, side: Direction, alpha: float, growth: float = 1.0) -> Floats:
-        successes, trials = self.successes * growth + self.unseen * (side > 0), self.trials * growth + self.unseen
-        return self.then(clopper_pearson(successes, trials, side, alpha))
+    def bound(self, side: Direction, alpha: float, design_effect: Numbers = 1.0) -> Floats:
+        if self.squares is None:
+            trials = self.successes + self.failures
+            return self.then(clopper_pearson(self.successes / design_effect, trials / design_effect, side, alpha))
+        sums = list(zip((self.successes, self.failures), self.squares, strict=True))[::-side]
+        least = _least_share(*sums[0], *sums[1], self.max_weight, alpha, design_effect)
+        return self.then(least if side < 0 else 1 - least)
 
-    def deflated(self, design_effect: Numbers) -> "Trials":
-        """The effective counts under a design effect."""
-        return replace(self, successes=self.successes / design_effect, trials=self.trials / design_effect)
+
+def _least_share(
+    part: Numbers,
+    part_square: Numbers,
+    rest: Numbers,
+    rest_square: Numbers,
+    unseen: float,
+    alpha: float,
+    design_effect: Numbers,
+) -> Floats:
+    """Fay and Feuer's gamma bound, for part / (part + rest). With equal weights it is Clopper-Pearson.
+
+    Each sum is taken as a gamma variable with its own mean and variance, after an unseen item is added to the rest.
+    """
+    from scipy.special import betaincinv
+
+    most = rest + unseen * design_effect
+    rest_scale = (rest_square + unseen**2 * design_effect) * design_effect / most
+    part_scale = np.fmax(divide(part_square, part), 1e-9 * unseen) * design_effect
+    beta = betaincinv(np.maximum(part / part_scale, 1e-300), most / rest_scale, alpha)
+    share = part_scale * beta / (part_scale * beta + rest_scale * (1 - beta))
+    return np.where(part + rest > 0, np.where(part > 0, share, 0.0), np.nan)
 
 
 def margin_of_error(

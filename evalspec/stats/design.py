@@ -15,6 +15,7 @@ class Design:
 
     None means ones. `weighted` is false where the weights are only counts. `strata` splits the units into two
     samples of fixed sizes. `largest` is the largest weight among a unit's items, where those differ.
+    `heaviest_elsewhere` is a weight of other rows that an unseen item of these might have too.
     """
 
     size: int
@@ -24,6 +25,7 @@ class Design:
     cluster: Integers | None = None
     strata: Mask | None = None
     largest: Floats | None = None
+    heaviest_elsewhere: float = 0.0
 
     @property
     def is_simple(self) -> bool:
@@ -53,13 +55,24 @@ class Design:
         """The size-biased mean weight: Σw² / Σw."""
         return 1.0 if self.square is None or not self.total_weight > 0 else float(self.square.sum()) / self.total_weight
 
+    @property
+    def largest_weights(self) -> Floats:
+        """The weight of each unit's heaviest item."""
+        return np.nan_to_num(divide(self.squares, self.weights)) if self.largest is None else self.largest
+
     @cached_property
     def max_weight(self) -> float:
         """The largest weight of an item. Bounds assume that an unseen error weighs as much."""
-        if not self.weighted or self.total is None or self.square is None:
+        if not self.weighted:
             return 1.0
-        weights = divide(self.square, self.total) if self.largest is None else self.largest
-        return float(np.fmax.reduce(weights, initial=self.typical_weight))
+        return float(self.largest_weights.max(initial=max(self.typical_weight, self.heaviest_elsewhere)))
+
+    def damped(self, weight: Numbers, leeway: float = 1.25) -> Numbers:
+        """The weight, but at most `leeway` times its geometric mean with the typical one.
+
+        The heavy stratum of a stratified sample is typical, and keeps its weight. The end of a long tail does not.
+        """
+        return np.minimum(weight, leeway * np.sqrt(weight * self.typical_weight))
 
     @property
     def excess_weight(self) -> float:
@@ -112,13 +125,13 @@ class Design:
         variance = self.variance(influence)
         return variance if self.cluster is None else max(variance, self.variance(influence, clustered=True))
 
-    def paired_margin(self, variance: Numbers, step: Numbers, alpha: float) -> Floats:
+    def paired_margin(self, variance: Numbers, step: Numbers, alpha: float, growth: float) -> Floats:
         """The margin of error of a difference between two models on these units. A whole cluster may be unseen."""
-        return margin_of_error(variance, step * self.cluster_size, self.widen(alpha))
+        return margin_of_error(variance, step * self.cluster_size, self.widen(alpha, growth), 1 / growth)
 
-    def widen(self, alpha: float) -> float:
+    def widen(self, alpha: float, growth: float) -> float:
         """The alpha that gives Student's t interval, since a variance from few clusters is itself uncertain."""
-        return alpha if self.cluster is None else student_alpha(alpha, self.independent_units)
+        return alpha if self.cluster is None else student_alpha(alpha, self.independent_units * growth)
 
     def design_effect(self, clustered: Numbers, independent: Numbers, step: Numbers) -> Numbers:
         """The ratio of the cluster-robust variance to the independent one, and at least 1.

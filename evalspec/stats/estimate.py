@@ -21,7 +21,7 @@ class Estimate:
 
     `influence` is the influence function: the derivative in each stored unit's weight. `step` is the most that one
     more item could move the value. Paired and clustered bounds use both, and are conservative without `influence`.
-    `limiting_units`, `noun` and `min_units` are as in `Estimator`.
+    `limiting_units`, `noun`, `left_out` and `min_units` are as in `Estimator`.
     """
 
     value: float
@@ -35,6 +35,7 @@ class Estimate:
     exact: bool = False
     biased: bool = False
     reason: str | None = None
+    left_out: str | None = None
 
 
 UNDEFINED = Estimate(math.nan)
@@ -56,18 +57,17 @@ def mean_of(values: Floats, design: Design, lowest: float | None = None, highest
 
 
 def share_of(hits: Mask, design: Design) -> Estimate:
-    """The share of the units that are hits, with Clopper-Pearson bounds on the effective sample size."""
+    """The share of the units that are hits, with Clopper-Pearson bounds, or their like under weights."""
     if not design.total_weight > 0:
         return UNDEFINED
-    share, size = design.mean(hits), design.effective_size
+    share = design.mean(hits)
 
     def influence() -> Floats:
         return (hits - share) / design.total_weight
 
-    if design.weighted and (variance := design.variance(influence())) > 0:
-        size = min(size, share * (1 - share) / variance)
-    trials = Trials(share * size, size, unseen=design.excess_weight)
-    return Estimate(share, None, trials, influence, 1 / design.effective_size, exact=design.is_simple)
+    squares = (float(design.squares[hits].sum()), float(design.squares[~hits].sum())) if design.weighted else None
+    trials = Trials(design.sum(hits), design.sum(~hits), squares=squares, max_weight=design.max_weight)
+    return Estimate(share, None, trials, influence, design.max_weight / design.total_weight, exact=design.is_simple)
 
 
 class RowEstimator(Estimator):
@@ -85,7 +85,7 @@ class RowEstimator(Estimator):
     ):
         self.design, self.estimate, self._limits, self._by_setting = design, estimate, limits, by_setting
         self.noun, self.min_units, self.biased = estimate.noun, estimate.min_units, estimate.biased
-        self.depends_on_setting = by_setting is not None
+        self.depends_on_setting, self.left_out = by_setting is not None, estimate.left_out
         self.approximate = not estimate.exact and (estimate.bound or estimate.trials) is not None
 
     @property
@@ -116,22 +116,17 @@ class RowEstimator(Estimator):
         def quantity(estimate: Estimate) -> float:
             if math.isnan(estimate.value):
                 return math.nan
-            widened, found = self.units.widen(alpha), estimate.value
+            widened, found = self.units.widen(alpha, self.growth), estimate.value
+            design_effect = self._design_effect(estimate) / self.growth
             if estimate.trials is not None:
-                found = float(estimate.trials.bound(side, widened, 1 / self._design_effect(estimate)))
+                found = float(estimate.trials.bound(side, widened, design_effect))
             elif estimate.bound is not None:
-                found = estimate.bound(side, widened, self._design_effect(estimate))
+                found = estimate.bound(side, widened, design_effect)
             if math.isnan(found):
                 return math.nan
             return (max if side > 0 else min)(min(max(found, self._limits[0]), self._limits[1]), estimate.value)
 
         return self._each(settings, quantity)
-
-    def trials(self, settings: Settings) -> Trials | None:
-        estimate = self._at(settings[0])
-        if estimate.trials is None:
-            return None
-        return estimate.trials.deflated(self._design_effect(estimate))
 
     def reason(self, setting: Settings) -> str | None:
         return self._at(setting[0]).reason
@@ -155,5 +150,5 @@ class RowEstimator(Estimator):
                 return None
             variance = self.design.robust_variance(ours.influence() - ratio[index] * their_influence)
             step = max(ours.step, theirs.step * abs(ratio[index]))
-            margins[index] = self.units.paired_margin(variance, step, alpha)
+            margins[index] = self.units.paired_margin(variance, step, alpha, self.growth)
         return margins

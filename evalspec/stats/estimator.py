@@ -1,13 +1,14 @@
 """The interface through which any metric of any task is judged on some rows."""
 
+import copy
 from abc import ABC, abstractmethod
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
 from evalspec.base.arrays import Floats, Settings
 from evalspec.base.numbers import fixed
-from evalspec.stats.bounds import Direction, Trials
+from evalspec.stats.bounds import Direction
 from evalspec.stats.design import Design
 
 Shape = Literal["linear_fractional", "quasiconvex"]
@@ -15,6 +16,8 @@ Shape = Literal["linear_fractional", "quasiconvex"]
 
 MIN_UNITS = 10
 MIN_CLUSTERS = 20
+
+Same = TypeVar("Same", bound="Estimator")
 
 
 class Estimator(ABC):
@@ -42,6 +45,21 @@ class Estimator(ABC):
     averages: bool = False
     """Whether the value on all the rows is sure to lie between the lowest group's and the highest's."""
 
+    left_out: str | None = None
+    """A sentence on what the value should cover and cannot. No bound can allow for that."""
+
+    growth: float = 1.0
+    """The bounds are those of a test set like this one, and this many times as large."""
+
+    def grown(self: Same, growth: float) -> Same:
+        larger = copy.copy(self)
+        larger.growth = growth
+        return larger
+
+    def stressed(self) -> "Estimator":
+        """Itself, unless its bounds must guess how extreme an unseen item is: then one that guesses far worse."""
+        return self
+
     @property
     def units(self) -> Design:
         """The part of the design that limits the precision, such as the positives for recall."""
@@ -60,11 +78,9 @@ class Estimator(ABC):
 
     def why_undecidable(self, paired: bool) -> str | None:
         """A sentence on what is lacking, if the sample is too small to trust the bounds."""
-        return too_little_evidence(self.units, self.noun, self.min_units) if self.approximate or paired else None
-
-    def trials(self, settings: Settings) -> Trials | None:
-        """The binomial counts behind a proportion, from which the required sample size follows."""
-        return None
+        if self.left_out or not (self.approximate or paired):
+            return self.left_out
+        return too_little_evidence(self.units, self.noun, self.min_units, self.growth)
 
     def paired_margin(
         self, settings: Settings, other: "Estimator", other_setting: Settings, ratio: Floats, alpha: float
@@ -90,11 +106,11 @@ class Estimator(ABC):
         raise NotImplementedError
 
 
-def too_little_evidence(units: Design, noun: str, min_units: float) -> str | None:
+def too_little_evidence(units: Design, noun: str, min_units: float, growth: float = 1.0) -> str | None:
     """A sentence if the effective sample size is below `min_units`, and otherwise None."""
     if units.cluster is not None:
         noun, min_units = f"independent clusters of {noun}", max(min_units, MIN_CLUSTERS)
-    if units.independent_units >= min_units - 1e-9:
+    if units.independent_units * growth >= min_units - 1e-9:
         return None
     found = int(np.nan_to_num(units.independent_units) + 1e-9)
     return f"the evidence amounts to {found:,} {noun}, and a bound on this metric needs {fixed(min_units)}"

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -28,15 +28,13 @@ class Uncertainty:
         return np.maximum(self.below, self.above)
 
 
-def share_uncertainty(hits: Floats, misses: Floats, hit_squares: Floats, miss_squares: Floats) -> Uncertainty:
-    """The uncertainty of a weighted proportion, from the sums of weights and of squared weights."""
+def share_uncertainty(hits: Floats, misses: Floats, squares: tuple[Floats, Floats], units: Design) -> Uncertainty:
+    """The uncertainty of a weighted proportion, from the sums of weights, and the hits' and misses' squared weights."""
     total = hits + misses
-    share, size = divide(hits, total), divide(total**2, hit_squares + miss_squares)
-    variance = divide(hit_squares * (1 - share) ** 2 + miss_squares * share**2, total**2)
-    # Kish's effective sample size is too large where the weights correlate with the outcome.
-    matched_size = divide(share * (1 - share), variance)
-    size = np.where(matched_size < size * (1 - 1e-9), matched_size, size)
-    return Uncertainty(variance, 1 / size, 1 / size, Trials(share * size, size))
+    share, step = divide(hits, total), divide(units.max_weight, total)
+    variance = divide(squares[0] * (1 - share) ** 2 + squares[1] * share**2, total**2)
+    trials = Trials(hits, misses, squares=squares if units.weighted else None, max_weight=units.max_weight)
+    return Uncertainty(variance, step, step, trials)
 
 
 class SweptEstimator(Estimator):
@@ -70,16 +68,12 @@ class SweptEstimator(Estimator):
 
         return self._last_evidence.get(settings_key(settings), compute)
 
-    def trials(self, settings: Settings) -> Trials | None:
-        uncertainty, design_effect = self._evidence(settings)
-        found = uncertainty.trials
-        return found and replace(found.deflated(design_effect), unseen=self.units.excess_weight)
-
     def bound(self, settings: Settings, side: Direction, alpha: float) -> Floats:
         uncertainty, design_effect = self._evidence(settings)
-        values, alpha = self.values(settings), self.units.widen(alpha)
-        if (trials := self.trials(settings)) is not None:
-            found = trials.bound(side, alpha)
+        values, alpha = self.values(settings), self.units.widen(alpha, self.growth)
+        design_effect = design_effect / self.growth
+        if uncertainty.trials is not None:
+            found = uncertainty.trials.bound(side, alpha, design_effect)
         else:
             step = (uncertainty.above if side > 0 else uncertainty.below) * self.step_factors[side > 0]
             with np.errstate(over="ignore", invalid="ignore"):  # A bound that overflows is left undefined.
@@ -95,4 +89,4 @@ class SweptEstimator(Estimator):
         pairs = zip(self.influences(settings), ratio, strict=True)
         variances = np.array([self.design.robust_variance(ours - factor * theirs) for ours, factor in pairs])
         step = np.maximum(self._evidence(settings)[0].step, other._evidence(other_setting)[0].step * np.abs(ratio))
-        return self.units.paired_margin(variances, step, alpha)
+        return self.units.paired_margin(variances, step, alpha, self.growth)

@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 
-from evalspec.base.arrays import Floats, Integers
+from evalspec.base.arrays import Floats, Integers, Mask
 from evalspec.base.text import fold
 from evalspec.data.inputs import Inputs
 from evalspec.data.sample import LABEL, Predictions, Sample
@@ -15,6 +15,7 @@ from evalspec.spec.models import Config, Cost, RowCost
 from evalspec.stats.bounds import divide
 from evalspec.stats.cache import LastResult
 from evalspec.stats.design import Design
+from evalspec.stats.weights import smallest_weights
 
 LACKS_A_CLASS = "the rows hold one class only, so they cannot stand for the declared `prevalence`"
 
@@ -202,6 +203,44 @@ class Subset:
         weights = [sample.numbers[column] for column in self.weight_columns]
         largest = self._to_prevalence(np.prod(weights, axis=0)) if sample.sums and weights else None
         return Design(sample.size, self.total(), self.total(power=2), True, sample.cluster, strata, largest)
+
+    def class_design(self, code: int) -> Design:
+        """The design of one class's rows. An unseen item of the class may be as heavy as those of other classes."""
+        design = self.design.among(self._label == code)
+        return replace(design, heaviest_elsewhere=float(self.heaviest_by_class[code]))
+
+    @cached_property
+    def _label(self) -> Integers | Mask:
+        return np.zeros(self.sample.size, bool) if self.sample.label is None else self.sample.label
+
+    @cached_property
+    def heaviest_by_class(self) -> Floats:
+        """For each class, the heaviest weight of all rows, since its own heavy items may be the ones that were missed.
+
+        It is 0 for a class that was sampled on its own: all of its items are lighter than any of the heaviest class.
+        """
+        classes, design = max(len(self.sample.classes), 2), self.design
+        if not (self.weight_columns and design.total_weight > 0):
+            return np.zeros(classes)
+        label = self._label.astype(np.intp)
+        factors = np.ones(classes) if self.class_factors is None else np.nan_to_num(self.class_factors)
+        scale = np.where(factors > 0, factors, 1.0)[label]
+        unscaled = Design(design.size, design.weights / scale, design.squares / scale**2, True)
+        largest = design.largest_weights / scale
+        unscaled, heaviest, own = replace(unscaled, largest=largest), int(label[largest.argmax()]), np.zeros(classes)
+        np.maximum.at(own, label, largest)
+        smallest = smallest_weights(self.sample.total(), unscaled.weights, unscaled.squares, largest)
+        apart = own * (1 + 1e-6) < smallest[(label == heaviest) & (largest > 0)].min()
+        # Where the heaviest class is never confused with another, sampling by label and by decision look alike.
+        apart &= apart.any() and self._is_confused(heaviest)
+        return np.where(apart, 0.0, unscaled.damped(unscaled.max_weight, leeway=2.0) * factors)
+
+    def _is_confused(self, code: int) -> bool:
+        model, label = self.sample.model, self._label
+        if model.score is not None:
+            return bool(model.score[label == 1].min(initial=np.inf) <= model.score[label == 0].max(initial=-np.inf))
+        predicted = model.prediction if model.scores is None else model.scores.argmax(axis=1)
+        return predicted is not None and bool(((predicted == code) != (label == code)).any())
 
     @cached_property
     def lacks_a_class(self) -> bool:

@@ -156,6 +156,9 @@ def _remarks(wording: Wording, document: Document) -> Iterator[str]:
             f"If the model keeps doing this well, about {exact(result.rows_needed)} test {document.data.unit_name} "
             "would settle it" + (f": {exact(more)} more than there are now." if more > 0 else ".")
         )
+    if result.rows_to_plan:
+        units = f"{exact(result.rows_to_plan)} {document.data.unit_name}"
+        yield f"A new test set will differ by chance, so plan for {units}: that many pass about 8 times in 10."
 
 
 def _prices(team: Team, document: Document) -> str:

@@ -156,6 +156,8 @@ def _more_data(document: Document, words: Mapping[str, Wording]) -> Iterator[Rec
             text = (
                 f"About {exact(needed)} {units} like these, instead of {exact(in_hand)}, would settle {wording.name}."
             )
+            if planned := wording.result.rows_to_plan:
+                text += f" Plan for {exact(planned)}, which pass about 8 times in 10."
         elif wording.spec.confidence and (value := wording.result.value) is not None:
             text = f"More {units} would narrow the doubt about {wording.name}"
             hopeful = wording.name in short_of_data or all(meets(value, limit) for limit in wording.limits)

@@ -61,8 +61,9 @@ class ResolvedCriterion:
 
 def compare_criteria(old: ResolvedCriterion, new: ResolvedCriterion) -> list[Difference]:
     before, after = old.spec, new.spec
-    differences = list(_compare_measurement(old, new))
-    if not differences:
+    caps = list(_compare_caps(old, new))
+    differences = caps or list(_compare_measurement(old, new))
+    if caps or not differences:
         differences += _compare_limits(old, new)
     differences += _compare_evidence(before, after)
     differences += _compare_waivers(old, new)
@@ -100,6 +101,26 @@ def _compare_measurement(old: ResolvedCriterion, new: ResolvedCriterion) -> Iter
     elif keys:
         key = Criterion.model_fields[keys[0]].alias or keys[0]
         yield Difference(key, "unproved", f"it measures something else: ({new}) in place of ({old})")
+
+
+def _compare_caps(old: ResolvedCriterion, new: ResolvedCriterion) -> Iterator[Difference]:
+    """A difference if nothing else is measured differently. A lower cap hides more of each error from a `max`."""
+    before, after = old.spec, new.spec
+    for name in (parameter.name for parameter in old.metric.parameters if parameter.clips):
+        was, now = before.parameters.get(name), after.parameters.get(name)
+        rest = [
+            _comparable(spec.model_copy(update={"parameters": spec.parameters | {name: 0}})) for spec in (before, after)
+        ]
+        if was == now or rest[0] != rest[1]:
+            continue
+        lowered = was is None or (isinstance(now, int | float) and isinstance(was, int | float) and now < was)
+        owners = (before, after, before.waiver, after.waiver)
+        only_max = not (before.versus or before.between) and all(each.min is None for each in owners if each)
+        effect: Effect = "unproved"
+        if only_max and (lowered or before.confidence is None):  # A bound need not rise with the cap.
+            effect = easier_if(lowered)
+        texts = (unrounded(cap) if isinstance(cap, int | float) else None for cap in (was, now))
+        yield changed("with", effect, next(texts), next(texts), f"the {name} on each error")
 
 
 def _tightening(

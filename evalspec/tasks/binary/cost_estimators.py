@@ -99,7 +99,7 @@ class RowCostEstimator(ConfusionEstimator):
     def why_undecidable(self, paired: bool) -> str | None:
         classes = (self.positives, "{positives}"), (self.negatives, "{negatives}")
         for rows, noun in compress(classes, self._priced_by_column):
-            if reason := too_little_evidence(rows.design, noun, MIN_AMOUNTS):
+            if reason := too_little_evidence(rows.design, noun, MIN_AMOUNTS, self.growth):
                 return reason
         return super().why_undecidable(paired)
 
@@ -113,8 +113,8 @@ class RowCostEstimator(ConfusionEstimator):
     def margin(self, settings: Settings, side: Direction, alpha: float) -> Floats:
         totals = self.totals(settings)
         gradient = self.gradient(totals)
-        step = self.step(gradient) * self.design.cluster_size
-        variance = self.variance(settings, self.contributions(), gradient)
+        step = self.step(gradient) * self.design.cluster_size / self.growth
+        variance = self.variance(settings, self.contributions(), gradient) / self.growth
         if any(self.outcomes.subset.largest(amount).min() < 0 for amount in (*self._amounts, self._review)):
             return margin_of_error(variance, step, alpha)
         # Non-negative costs are right-skewed: only the costly side needs the step, and the other stops at zero.

@@ -115,27 +115,21 @@ class ConfusionEstimator(Estimator):
         fraction = self.fraction(totals)
         assert isinstance(fraction, Proportion)
         typical = self.units.typical_weight
-        return Trials(fraction.count / typical, fraction.of / typical, fraction.from_share, self.units.excess_weight)
+        return Trials(fraction.count / typical, (fraction.of - fraction.count) / typical, fraction.from_share)
 
-    def trials(self, settings: Settings) -> Trials | None:
-        if not self._is_proportion:
-            return None
-        totals = self.totals(settings)
-        found, design_effect = self._trials(totals), self._design_effect(settings, totals)
-        if self.outcomes.subset.weight_columns:
-            # Kish's effective sample size is too large where the weights correlate with the decisions.
-            half = slice(0, 2) if self._classes[0] is self.positives else slice(2, 4)
-            (flagged, passed), (flagged_square, passed_square) = totals[half], self.outcomes.squares(settings)[half]
-            weighted_variance = passed**2 * flagged_square + flagged**2 * passed_square
-            design_effect = design_effect * np.fmax(
-                1, divide(weighted_variance, flagged * passed * (flagged + passed) * self.units.typical_weight)
-            )
-        return found.deflated(design_effect)
+    def _weighted_trials(self, settings: Settings) -> Trials:
+        """A proportion is linear in the counts, so the same formula sums its squared weights."""
+        sums, squares = (self.fraction(each) for each in (self.totals(settings), self.outcomes.squares(settings)))
+        assert isinstance(sums, Proportion) and isinstance(squares, Proportion)
+        both = squares.count, np.maximum(squares.of - squares.count, 0)
+        return Trials(sums.count, np.maximum(sums.of - sums.count, 0), sums.from_share, both, self.units.max_weight)
 
     def bound(self, settings: Settings, side: Direction, alpha: float) -> Floats:
-        alpha = self.units.widen(alpha)
-        if (trials := self.trials(settings)) is not None:
-            return trials.bound(side, alpha)
+        alpha = self.units.widen(alpha, self.growth)
+        if self._is_proportion:
+            totals = self.totals(settings)
+            trials = self._weighted_trials(settings) if self.outcomes.subset.weight_columns else self._trials(totals)
+            return trials.bound(side, alpha, self._design_effect(settings, totals))
         values = self.values(settings)
         bound: Floats = values + side * self.margin(settings, side, alpha)
         return np.clip(bound, np.minimum(self.limits[0], values), np.maximum(self.limits[1], values))
@@ -184,17 +178,17 @@ class ConfusionEstimator(Estimator):
 
     def step(self, gradient: Sequence[Floats]) -> Floats:
         """How far the value would move if one item were decided the other way."""
-        positive = abs(gradient[0] - gradient[1]) * self.max_weight(True)
-        negative = abs(gradient[2] - gradient[3]) * self.max_weight(False)
+        positive = abs(gradient[0] - gradient[1]) * self.design.damped(self.max_weight(True))
+        negative = abs(gradient[2] - gradient[3]) * self.design.damped(self.max_weight(False))
         step: Floats = np.maximum(positive, negative)
         return step
 
     def _design_effect(self, settings: Settings, totals: Totals) -> Numbers:
         if self.design.cluster is None:
-            return 1.0
+            return 1 / self.growth
         sums, contributions, gradient = self.outcomes.sums(settings), self.contributions(), self.gradient(totals)
         clustered, independent = (sums.variance(contributions, gradient, flag) for flag in (True, False))
-        return self.units.design_effect(clustered, independent, self.step(gradient))
+        return self.units.design_effect(clustered, independent, self.step(gradient)) / self.growth
 
     def variance(self, settings: Settings, contributions: Sequence[Contribution], gradient: Sequence[Floats]) -> Floats:
         """The delta-method variance: cluster-robust, but never less than that of independent rows."""
@@ -213,4 +207,4 @@ class ConfusionEstimator(Estimator):
         contributions = self.contributions() + [each.fixed(flagged) for each in other.contributions()]
         of_difference = gradient + [-np.nan_to_num(ratio) * derivative for derivative in theirs]
         variance = self.variance(settings, contributions, of_difference)
-        return self.units.paired_margin(variance, self.step(gradient), alpha)
+        return self.units.paired_margin(variance, self.step(gradient), alpha, self.growth)

@@ -120,9 +120,9 @@ class CutoffOutcomes(BinaryOutcomes):
     def __init__(self, subset: Subset, scores: Scores, hard: bool, groups: Sequence["CutoffOutcomes"] = ()):
         super().__init__(subset)
         self.scores, self.hard = scores, hard
-        self.positives = SortedValues(scores.compress(self.label), subset.design.among(self.label))
+        self.positives = SortedValues(scores.compress(self.label), subset.class_design(1))
         runs = [group.negatives for group in groups]
-        self.negatives = SortedValues(scores[~self.label], subset.design.among(~self.label), runs)
+        self.negatives = SortedValues(scores[~self.label], subset.class_design(0), runs)
         self._last_counts = LastResult[Counts]()
 
     def _cutoffs(self, settings: Settings) -> Scores:

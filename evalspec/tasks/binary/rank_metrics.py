@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evalspec.base.arrays import Floats, Integers, Mask
+from evalspec.base.arrays import Floats, Integers, Mask, Numbers
 from evalspec.spec.catalogue import ParameterFacts
 from evalspec.stats.bounds import (
     Direction,
@@ -24,6 +24,8 @@ from evalspec.tasks.binary.outcomes import by_score
 from evalspec.tasks.subset import Subset
 
 _TOLERANCE = 1e-12
+_Sums = tuple[Floats, Floats, float]
+"""The weights and squared weights at each cutoff, and the weight of an unseen item."""
 
 
 class RocTable:
@@ -52,9 +54,9 @@ class RocTable:
         return self.thresholds.searchsorted(self.outcomes.scores, "right" if ties else "left")
 
 
-def _unseen_share(rows: Design) -> float:
+def _unseen_share(rows: Design, design_effect: float = 1.0) -> float:
     """Under unequal weights, the share of a class that a bound sets aside for an unseen heavy item."""
-    return rows.excess_weight / (2 * rows.effective_size + rows.excess_weight)
+    return rows.excess_weight / (2 * rows.effective_size / min(design_effect, 1.0) + rows.excess_weight)
 
 
 def _sum_of_squares(influence: Floats, weight: Floats, square: Floats, centred: bool = True) -> float:
@@ -90,7 +92,7 @@ def roc_auc(subset: Subset) -> Estimate:
         for s, rows in parts
     )
     smaller = min(positives.design.effective_size, negatives.design.effective_size)
-    unseen = max(_unseen_share(positives.design), _unseen_share(negatives.design))
+    step = 1 / smaller + max(_unseen_share(rows.design) for rows in (positives, negatives))
 
     def bound(side: Direction, alpha: float, design_effect: float) -> float:
         """DeLong's variance on the logit scale, with half a randomly ranked item as a continuity correction."""
@@ -99,7 +101,10 @@ def roc_auc(subset: Subset) -> Estimate:
         widened = (size**2 * variance * design_effect + ((area - 0.5) ** 2 + 1 / 12) / 2) / (size + 0.5) ** 2
         shift = side * normal_quantile(alpha) * math.sqrt(widened) / (shrunk * (1 - shrunk))
         found = (1 + math.tanh((math.log(shrunk / (1 - shrunk)) + shift) / 2)) / 2
-        return found + unseen * ((side > 0) - found)
+        unseen = max(_unseen_share(rows.design, design_effect) for rows in (positives, negatives))
+        found += unseen * ((side > 0) - found)
+        # The model may be blind to a kind of item too rare to have been drawn, and rank it last.
+        return found if side > 0 else min(found, area * alpha ** (design_effect / smaller))
 
     def influence() -> Floats:
         threshold = roc.threshold_of_rows(ties=False)
@@ -110,9 +115,7 @@ def roc_auc(subset: Subset) -> Estimate:
 
     by_positives = positives.design.independent_units <= negatives.design.independent_units
     noun, smaller_class = ("{positives}", positives) if by_positives else ("{negatives}", negatives)
-    return Estimate(
-        area, bound, influence=influence, step=0.25 / smaller + unseen, limiting_units=smaller_class.design, noun=noun
-    )
+    return Estimate(area, bound, influence=influence, step=step, limiting_units=smaller_class.design, noun=noun)
 
 
 @score_metric(
@@ -145,8 +148,9 @@ def average_precision(subset: Subset) -> Estimate:
 
     def bound(side: Direction, alpha: float, design_effect: float) -> float:
         margin = abs(float(clopper_pearson(value * size / design_effect, size / design_effect, side, alpha)) - value)
-        found = value + side * math.hypot(margin, unseen_drop * normal_quantile(alpha) if side < 0 else 0.0)
-        return found + _unseen_share(roc.positives.design) * ((side > 0) - found)
+        drop = unseen_drop * normal_quantile(alpha) * min(design_effect, 1.0)
+        found = value + side * math.hypot(margin, drop if side < 0 else 0.0)
+        return found + _unseen_share(roc.positives.design, design_effect) * ((side > 0) - found)
 
     def influence() -> Floats:
         threshold = roc.threshold_of_rows(ties=True)
@@ -157,8 +161,11 @@ def average_precision(subset: Subset) -> Estimate:
     return Estimate(value, bound, influence=influence, step=step, limiting_units=rows, noun="{positives}", biased=True)
 
 
-def _best_over_cutoffs(subset: Subset, best: Callable[[Floats, Floats, Floats], float]) -> Estimate:
-    """`best` of every cutoff's recall, precision and false positive rate. A bound is `best` of their MOVER bounds."""
+def _best_over_cutoffs(subset: Subset, best: Callable[[Floats, Floats, Floats], float], least_recall: float = 0.0) -> Estimate:
+    """`best` of every cutoff's recall, precision and false positive rate. A bound is `best` of their MOVER bounds.
+
+    `best` reads no cutoff below `least_recall`.
+    """
     roc = subset.view(RocTable)
     positives, negatives = roc.positives, roc.negatives
     if not positives.total_weight > 0:
@@ -176,21 +183,35 @@ def _best_over_cutoffs(subset: Subset, best: Callable[[Floats, Floats, Floats], 
     clear = (passed, negatives.all_squares - alarms_square, negatives.design.max_weight)
 
     def bound(side: Direction, alpha: float, design_effect: float) -> float:
-        def share(part: tuple[Floats, Floats, float], rest: tuple[Floats, Floats, float], up: bool) -> Floats:
+        def share(part: _Sums, rest: _Sums, up: bool, inflation: Numbers = 1.0) -> Floats:
             (grown, grown_square, max_weight), (shrunk, shrunk_square, _) = (part, rest) if up else (rest, part)
-            most = grown + margin_of_error(grown_square, max_weight, alpha, design_effect)
-            least = total_lower_bound(shrunk, shrunk_square * design_effect, alpha)
+            most = grown + margin_of_error(grown_square, max_weight, alpha, design_effect * inflation)
+            least = total_lower_bound(shrunk, shrunk_square * design_effect * inflation, alpha)
             found = divide(grown, grown + shrunk)
             shift = np.hypot(divide(most, most + shrunk) - found, np.nan_to_num(divide(grown, grown + least) - found))
             raised: Floats = np.fmin(found + shift, 1)
             return raised if up else 1 - raised
 
-        return best(share(hits, misses, side > 0), share(hits, false, side > 0), share(false, clear, side < 0))
+        searched = 1.0 if side > 0 else _search_inflation(caught / positives.total_weight, least_recall, alpha)
+        real = share(hits, false, side > 0, searched)
+        return best(share(hits, misses, side > 0), real, share(false, clear, side < 0))
 
     value = best(
         caught / positives.total_weight, divide(caught, caught + alarms), divide(alarms, negatives.total_weight)
     )
     return Estimate(value, bound, limiting_units=positives.design, noun="{positives}", biased=True)
+
+
+def _search_inflation(recall: Floats, least_recall: float, alpha: float) -> Floats:
+    """The factor on each cutoff's variance of precision that allows for picking the luckiest cutoff.
+
+    By Miller and Siegmund's formula, a search down to some recall is worth a number of tries that grows with
+    -ln(recall). Where the search has no end, a cutoff gets alpha / (2 × tries²), and those chances add up to alpha.
+    """
+    z_squared = max(normal_quantile(alpha), 1.0) ** 2
+    tries = 1 - (z_squared + 1) / 2 * np.log(np.maximum(least_recall or recall, _TOLERANCE))
+    inflation: Floats = 1 + 2 * np.log(tries if least_recall else 2 * tries**2) / (z_squared + 0.5)
+    return inflation
 
 
 def _highest(values: Floats, allowed: Mask) -> float:
@@ -220,7 +241,7 @@ def recall_at_precision(subset: Subset, precision: float) -> Estimate:
 )
 def precision_at_recall(subset: Subset, recall: float) -> Estimate:
     """The highest share of real alarms at any cutoff that catches enough {positives}."""
-    return _best_over_cutoffs(subset, lambda caught, real, _: _highest(real, caught >= recall * (1 - _TOLERANCE)))
+    return _best_over_cutoffs(subset, lambda caught, real, _: _highest(real, caught >= recall * (1 - _TOLERANCE)), recall)
 
 
 @score_metric(

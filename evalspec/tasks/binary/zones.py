@@ -140,7 +140,7 @@ class Zones:
 
     @cached_property
     def designs(self) -> tuple[Design, Design]:
-        return self.subset.design.among(self.label), self.subset.design.among(~self.label)
+        return self.subset.class_design(1), self.subset.class_design(0)
 
 
 @dataclass(frozen=True)

@@ -110,7 +110,8 @@ class BootstrapEstimator(Estimator):
     def _step(self, found: Deviations, headroom: float) -> float:
         """The effect of one unseen item: that of a typical one or, for a share, of one at the end of its range."""
         units = self.design.independent_units
-        return max(math.sqrt(found.variance / units), headroom / units if self.function.share else 0.0)
+        step = max(math.sqrt(found.variance / units), headroom / units if self.function.share else 0.0)
+        return step * float(self.design.damped(self.design.max_weight)) / self.design.typical_weight
 
     def _why_unbounded(self, setting: float) -> str | None:
         """Why the resamples give no bounds."""
@@ -122,18 +123,18 @@ class BootstrapEstimator(Estimator):
         return None
 
     def why_undecidable(self, paired: bool) -> str | None:
-        few = too_little_evidence(self.design, "rows", MIN_ROWS)
+        few = too_little_evidence(self.design, "rows", MIN_ROWS, self.growth)
         if few or math.isnan(self._value(self.neutral)):
             return few
         # In a paired comparison one model may rightly be constant, as the trivial one is.
         return None if paired and self._resampled(self.neutral).are_defined else self._why_unbounded(self.neutral)
 
     def bound(self, settings: Settings, side: Direction, alpha: float) -> Floats:
-        bounds, alpha = self.values(settings), self.design.widen(alpha)
+        bounds, alpha = self.values(settings), self.design.widen(alpha, self.growth)
         for at, setting in enumerate(self._numbers(settings)):
             nearby, headroom = self._grid_points(setting), 1 - bounds[at] if side > 0 else bounds[at]
             found = [] if any(map(self._why_unbounded, nearby)) else [self._resampled(a) for a in nearby]
-            margins = (each.margin(side, alpha, self._step(each, headroom)) for each in found)
+            margins = (each.margin(side, alpha, self._step(each, headroom), self.growth) for each in found)
             bounds[at] += side * max(margins, default=np.nan)
         return np.clip(bounds, *self.function.limits)
 
@@ -149,11 +150,13 @@ class BootstrapEstimator(Estimator):
         key = other.function, [column.tobytes() for column in other.columns.values()]
         our_bootstrap, their_bootstrap = self._last_pair.get(key, on_the_same_draws)
         theirs = their_bootstrap(other._numbers(other_setting)[0])
-        margins, alpha = np.full(len(settings), np.nan), self.design.widen(alpha)
+        margins, alpha = np.full(len(settings), np.nan), self.design.widen(alpha, self.growth)
         for at, setting in enumerate(self._numbers(settings)):
             ours = [our_bootstrap(point) for point in self._grid_points(setting)]
             gaps = [Deviations(each.values - ratio[at] * theirs.values) for each in ours]
             if gaps and all(gap.are_defined for gap in gaps):
                 step = max(self._step(each, 1.0) for each in (*ours, theirs))
-                margins[at] = max(gap.margin(side, alpha, step) for gap in gaps for side in (-1, 1)) or np.nan
+                margins[at] = (
+                    max(gap.margin(side, alpha, step, self.growth) for gap in gaps for side in (-1, 1)) or np.nan
+                )
         return margins

@@ -27,6 +27,11 @@ def unknown_class(name: str, known: Iterable[str], where: str) -> InputError:
     return InputError(f"{where} names the class {named(name)}, which the rows do not have", help=remedy)
 
 
+def absent_from_average(names: Iterable[str], class_totals: Iterable[float]) -> str | None:
+    absent = [named(name) for name, total in zip(names, class_totals, strict=True) if not total]
+    return f"no {{items}} are {listed(absent, 3, 'or')}, which the average leaves out" if absent else None
+
+
 class ClassIndex:
     """Class names to codes. A class that occurs only in another input file has the code `ABSENT`."""
 

@@ -7,13 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from evalspec.base.arrays import Floats, Integers, Settings
-from evalspec.stats.bounds import Trials, divide
+from evalspec.stats.bounds import divide
 from evalspec.stats.cache import LastResult, settings_key
 from evalspec.stats.design import Design
+from evalspec.stats.sorted_values import order_by
 from evalspec.stats.swept import SweptEstimator, Uncertainty
-from evalspec.tasks.multiclass.classes import named
-from evalspec.tasks.multiclass.formulas import CellShare, Statistic
+from evalspec.tasks.multiclass.classes import absent_from_average, named
+from evalspec.tasks.multiclass.formulas import CellShare, Linearised, Statistic
 from evalspec.tasks.multiclass.outcomes import ClassOutcomes, SparseConfusion
+from evalspec.tasks.subset import Subset
 
 MIN_PER_CLASS = 5
 
@@ -24,12 +26,15 @@ class ConfusionFormula:
 
     `classes` are those that count however few rows they have, so that the rarest limits the precision.
     Unless `probed`, it is never tried on made-up matrices: a user's function might raise an error on those.
+    With `within_class` it reads only the rows of one class, and with `of_every_class` it averages them all.
     """
 
     read: Callable[[SparseConfusion], Statistic]
     why: Callable[[SparseConfusion], str | None] = lambda cells: None
     classes: Integers | None = None
     probed: bool = True
+    within_class: bool = False
+    of_every_class: bool = False
 
 
 class MatrixEstimator(SweptEstimator):
@@ -44,6 +49,8 @@ class MatrixEstimator(SweptEstimator):
         self._rarest: int | None = None
         self._last_values = LastResult[Floats]()
         totals = outcomes.class_totals
+        if formula.of_every_class and outcomes.subset.config.columns.scores:  # Only these are named by the specs.
+            self.left_out = absent_from_average(outcomes.classes.names, totals)
         if formula.classes is not None and (present := formula.classes[totals[formula.classes] > 0]).size:
             self._rarest = rarest_class(outcomes.label, self.design, present)
             assert self._rarest is not None
@@ -52,7 +59,7 @@ class MatrixEstimator(SweptEstimator):
 
     @cached_property
     def units(self) -> Design:
-        return self.design if self._rarest is None else self.design.among(self.outcomes.label == self._rarest)
+        return self.design if self._rarest is None else self.outcomes.subset.class_design(self._rarest)
 
     def statistics(self, settings: Settings) -> Iterator[Statistic]:
         """The formula at consecutive batches of the settings."""
@@ -68,17 +75,34 @@ class MatrixEstimator(SweptEstimator):
         return self.formula.why(self.outcomes.at(setting)) if np.isnan(self.values(setting)[0]) else None
 
     def uncertainty(self, settings: Settings) -> Uncertainty:
-        parts = [statistic.uncertainty(self.design) for statistic in self.statistics(settings)]
+        parts = list(map(self._uncertainty_of, self.statistics(settings)))
         joined = Uncertainty(*np.hstack([(part.variance, part.below, part.above) for part in parts]))
         if not (trials := [part.trials for part in parts if part.trials]):
             return joined
-        successes, counts = np.hstack([(part.successes, part.trials) for part in trials])
-        return replace(joined, trials=Trials(successes, counts, trials[0].then))
+        successes, failures = np.hstack([(part.successes, part.failures) for part in trials])
+        squares = trials[0].squares and tuple(np.hstack([part.squares for part in trials if part.squares]))
+        return replace(joined, trials=replace(trials[0], successes=successes, failures=failures, squares=squares))
+
+    def _uncertainty_of(self, statistic: Statistic) -> Uncertainty:
+        if isinstance(statistic, Linearised):
+            return statistic.uncertainty(self.design, self.outcomes.subset.view(max_weights))
+        return statistic.uncertainty(self.units if self.formula.within_class else self.design)
 
     def influences(self, settings: Settings) -> Iterator[Floats]:
         for assignment in self.outcomes.assignments(settings):
             for position, by_cell in enumerate(self.formula.read(assignment.cells).influence()):
                 yield by_cell[np.where(position < assignment.at, assignment.before, assignment.after)]
+
+
+def max_weights(subset: Subset) -> Floats:
+    """For each class, the weight of an unseen item."""
+    design, label, classes = subset.design, subset.sample.label, len(subset.sample.classes)
+    assert label is not None
+    if not design.weighted:
+        return np.ones(classes)
+    rows = np.split(order_by(label), np.cumsum(np.bincount(label, minlength=classes))[:-1])
+    own = [design.among(each).max_weight if design.weights[each].any() else 0.0 for each in rows]
+    return np.asarray(design.damped(np.maximum(own, subset.heaviest_by_class)))
 
 
 def rarest_class(label: Integers, design: Design, classes: Integers) -> int | None:

@@ -46,7 +46,7 @@ class CellShare:
 
     def uncertainty(self, design: Design) -> Uncertainty:
         hits, misses = self._sums(self.cells.total_weight)
-        plain = share_uncertainty(hits, misses, *self._sums(self.cells.square))
+        plain = share_uncertainty(hits, misses, self._sums(self.cells.square), design)
         if not self.dice or plain.trials is None:
             return plain
         slope, trials = self._slope(divide(hits, hits + misses)), replace(plain.trials, then=dice_of)
@@ -68,7 +68,8 @@ class Linearised:
         cells, (right, actual, predictions) = self.cells, self.gradient()
         return right[:, cells.label] * cells.correct + actual[:, cells.label] + predictions[:, cells.predicted]
 
-    def uncertainty(self, design: Design) -> Uncertainty:
+    def uncertainty(self, design: Design, max_weights: Floats) -> Uncertainty:
+        """`max_weights` has the weight of an unseen item of each class."""
         cells, (right, actual, predictions) = self.cells, self.gradient()
         squares = cells.by_class(cells.label, cells.square[: len(cells.actual)])
         typical_weight = np.nan_to_num(divide(squares, cells.actual))
@@ -76,6 +77,8 @@ class Linearised:
         miss, alarm = actual * typical_weight, predictions * design.typical_weight
         variance = (cells.square * self.influence() ** 2).sum(axis=1)
         variance += _PSEUDO_COUNT * (hit**2 + miss**2 + alarm**2).sum(axis=1)
+        hit, miss = (right + actual + predictions) * max_weights, actual * max_weights
+        alarm = predictions * design.damped(design.max_weight)
         below = -np.minimum(hit.min(axis=1), miss.min(axis=1) + alarm.min(axis=1))
         above = np.maximum(hit.max(axis=1), miss.max(axis=1) + alarm.max(axis=1))
         return Uncertainty(variance, np.maximum(below, 0), np.maximum(above, 0))
@@ -160,7 +163,8 @@ class MeanCost:
         )
         variance = (self.cells.square * self.influence() ** 2).sum(axis=1) + outside * (self._mean * scale) ** 2
         below, above = self._mean - self.prices.lowest, self.prices.highest - self._mean
-        return Uncertainty(variance, below * design.typical_weight * scale, above * design.typical_weight * scale)
+        step = design.damped(design.max_weight) * scale
+        return Uncertainty(variance, below * step, above * step)
 
 
 Statistic = CellShare | Linearised | MeanCost

@@ -72,7 +72,7 @@ class _GridBounds(SweptEstimator):
         if self.is_cheap and self.design.cluster is None:
             found = super().bound(settings, side, alpha)
         else:
-            margin = self._around(settings, (side, alpha), partial(self._margins, side, alpha)).max(axis=0)
+            margin = self._around(settings, (side, alpha, self.growth), partial(self._margins, side, alpha)).max(axis=0)
             found = np.clip(self.values(settings) + side * margin, *self.limits)
         return self._where_enough_rows(settings, found) if self.approximate else found
 
@@ -87,7 +87,7 @@ class _GridBounds(SweptEstimator):
             ours - ratio * (ours + theirs - apart) + ratio**2 * theirs for ours, theirs, apart in (sums[:3], sums[3:])
         ]
         step = np.maximum(step.max(axis=0), other.uncertainty(other_setting).step * np.abs(ratio))
-        margin = self.units.paired_margin(np.maximum(np.max(variances, axis=(0, 1)), 0), step, alpha)
+        margin = self.units.paired_margin(np.maximum(np.max(variances, axis=(0, 1)), 0), step, alpha, self.growth)
         return self._where_enough_rows(settings, margin)
 
     def _moments(self, other: SweptEstimator, other_setting: Settings, settings: Settings) -> Iterator[Floats]:
@@ -217,7 +217,7 @@ class HandOverCost(_GridBounds):
         crossed = self._total(settings, *self._by_row(lambda amount: sum_of(amount, _ONE)))
         variance = np.maximum(squares - 2 * mean * crossed + mean**2 * self._divisor(settings, squared=True), 0)
         scale = divide(self._volume or 1.0, self._divisor(settings))
-        step = self.design.typical_weight * scale
+        step = self.design.damped(self.design.max_weight) * scale
         return Uncertainty(variance * scale**2, (mean - self._lowest) * step, (self._highest - mean) * step)
 
     def influences(self, settings: Settings) -> Iterator[Floats]:

@@ -52,7 +52,8 @@ def error_rate(outcomes: ClassOutcomes) -> ConfusionFormula:
 @decision_metric(says="of {items} put in the right class, counting every class equally")
 def balanced_accuracy(outcomes: ClassOutcomes) -> ConfusionFormula:
     """The share of each class's {items} that the model gets right, averaged so that rare classes count in full."""
-    return ConfusionFormula(lambda c: averaged(c, np.sign(c.actual), 1), classes=np.flatnonzero(outcomes.class_totals))
+    present = np.flatnonzero(outcomes.class_totals)
+    return ConfusionFormula(lambda c: averaged(c, np.sign(c.actual), 1), classes=present, of_every_class=True)
 
 
 @decision_metric(
@@ -128,7 +129,9 @@ def _retrieval(
             misses = ((c.label == code) & (recall > 0)) | ((c.predicted == code) & (recall < 1))
             return CellShare(c, c.correct & (c.label == code), misses & ~c.correct, dice=0 < recall < 1)
 
-        return ConfusionFormula(of_class, lambda _: undefined.format(named(name)), _only(code))
+        return ConfusionFormula(
+            of_class, lambda _: undefined.format(named(name)), _only(code), within_class=recall == 1
+        )
     average = parameters.get("average", "macro")
     if average == "micro" or (average == "weighted" and recall == 1):
         return accuracy.function(outcomes)
@@ -142,7 +145,9 @@ def _retrieval(
             return None
         return undefined.format(named(outcomes.classes.names[lacking.argmax()])) + ", so the average lacks a member"
 
-    return ConfusionFormula(read, why, np.flatnonzero(outcomes.class_totals) if average == "macro" else None)
+    if average == "macro":
+        return ConfusionFormula(read, why, np.flatnonzero(outcomes.class_totals), of_every_class=True)
+    return ConfusionFormula(read, why)
 
 
 @decision_metric(

@@ -8,7 +8,6 @@ import numpy as np
 from evalspec.base.arrays import Floats, Integers, Scores
 from evalspec.base.errors import InputError
 from evalspec.base.numbers import as_typed, significant
-from evalspec.base.text import listed
 from evalspec.data.sample import Predictions
 from evalspec.spec.catalogue import ParameterFacts
 from evalspec.stats.bounds import Direction, margin_of_error
@@ -17,8 +16,8 @@ from evalspec.stats.estimator import Estimator
 from evalspec.tasks.binary import rank_metrics
 from evalspec.tasks.binary.probability_metrics import mean_log_loss
 from evalspec.tasks.declare import PROBABILITIES, SCORES, Arguments, BuiltinMetric, declare
-from evalspec.tasks.multiclass.classes import named
-from evalspec.tasks.multiclass.estimators import MIN_PER_CLASS
+from evalspec.tasks.multiclass.classes import absent_from_average, named
+from evalspec.tasks.multiclass.estimators import MIN_PER_CLASS, max_weights
 from evalspec.tasks.subset import Subset
 
 
@@ -97,12 +96,13 @@ def roc_auc(subset: Subset) -> Estimate:
     # DeLong's variance, plus half a randomly ranked item in each class so that it is never zero.
     weights: Floats = 1 / (sizes * len(present))
     variance = design.variance(influence) + float(np.sum(((areas - 0.5) ** 2 + 1 / 12) * weights**2)) / 2
-    steps = {-1: float(np.max(areas * weights)) / 2, 1: float(np.max((1 - areas) * weights))}
+    shares = subset.view(max_weights)[present] / class_totals[present] / len(present)
+    steps = {-1: float(np.max(areas * shares)) / 2, 1: float(np.max((1 - areas) * shares))}
 
     def bound(side: Direction, alpha: float, design_effect: float) -> float:
         return value + side * float(margin_of_error(variance, steps[side], alpha, design_effect))
 
-    absent = [named(names[code]) for code in np.flatnonzero(class_totals == 0)]
+    absent = absent_from_average(names, class_totals)
     return Estimate(
         value,
         bound,
@@ -111,5 +111,6 @@ def roc_auc(subset: Subset) -> Estimate:
         limiting_units=design.among(label == rarest),
         noun=f"rows of the class {named(names[rarest])}",
         min_units=MIN_PER_CLASS,
-        reason=f"no {{items}} are {listed(absent, 3, 'or')}, which the average leaves out" if absent else None,
+        reason=absent,
+        left_out=absent,
     )

@@ -38,7 +38,7 @@ class _UserMean(RowEstimator):
     def why_undecidable(self, paired: bool) -> str | None:
         if not self.depends_on_setting and math.isnan(self.estimate.step):
             return "every query has the same score, which shows nothing of what others would give"
-        return too_little_evidence(self.design, "queries", self.min_units)
+        return too_little_evidence(self.design, "queries", self.min_units, self.growth)
 
 
 def _of_counts(function: UserFunction, subset: Subset) -> Estimator:

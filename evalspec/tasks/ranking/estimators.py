@@ -25,7 +25,7 @@ class QueryMean(Estimator):
         self.depends_on_setting = k is None
         self.approximate = not (by_rank.all_or_nothing and design.is_simple)
         self._total = by_rank.total(design.total)
-        self._share = design.typical_weight / design.total_weight if design.total_weight > 0 else np.nan
+        self._share = divide(design.damped(design.max_weight), design.total_weight)
 
     def depths(self, settings: Settings) -> Floats:
         return settings if self._k is None else np.full(len(settings), float(self._k))
@@ -34,10 +34,13 @@ class QueryMean(Estimator):
         return np.clip(divide(self._total(self.depths(settings)), self.design.total_weight), 0.0, 1.0)
 
     @cached_property
+    def _squares(self) -> ByDepth:
+        return self.by_rank.total(self.design.square, power=2)
+
+    @cached_property
     def _by_query(self) -> "_SumOfSquares":
-        squares = self.by_rank.total(self.design.square, power=2)
         size = self.design.size
-        return _SumOfSquares(self.by_rank, squares, np.arange(size), np.ones(size), self.design.squares)
+        return _SumOfSquares(self.by_rank, self._squares, np.arange(size), np.ones(size), self.design.squares)
 
     @cached_property
     def _by_cluster(self) -> "_SumOfSquares":
@@ -62,21 +65,23 @@ class QueryMean(Estimator):
         step = np.maximum(means, 1 - means) * self._share
         return means, independent, self.design.design_effect(clustered[0], independent, step) if clustered else 1.0
 
-    def trials(self, settings: Settings) -> Trials | None:
-        if not self.by_rank.all_or_nothing:
-            return None
-        if self.design.is_simple:
-            return Trials(self._total(self.depths(settings)), self.design.total_weight)
-        means, variances, design_effect = self._evidence(settings)
-        squares = np.where((means > 1e-12) & (means < 1 - 1e-12), variances, 0.0)
-        size = np.fmin(self.design.effective_size, divide(means * (1 - means), squares)) / design_effect
-        return Trials(means * size, size)
+    def _trials(self, settings: Settings) -> Trials:
+        design, depths = self.design, self.depths(settings)
+        hits = np.clip(self._total(depths), 0, design.total_weight)
+        if not design.weighted:
+            return Trials(hits, design.total_weight - hits)
+        squares, all_squares = np.maximum(self._squares(depths), 0), design.total_weight * design.typical_weight
+        both = squares, np.maximum(all_squares - squares, 0)
+        return Trials(hits, design.total_weight - hits, squares=both, max_weight=design.max_weight)
 
     def bound(self, settings: Settings, side: Direction, alpha: float) -> Floats:
-        alpha = self.design.widen(alpha)
-        if (trials := self.trials(settings)) is not None:
-            return trials.bound(side, alpha)
+        alpha = self.design.widen(alpha, self.growth)
+        if self.by_rank.all_or_nothing and self.design.cluster is None:
+            return self._trials(settings).bound(side, alpha, 1 / self.growth)
         means, variances, design_effect = self._evidence(settings)
+        design_effect = design_effect / self.growth
+        if self.by_rank.all_or_nothing:
+            return self._trials(settings).bound(side, alpha, design_effect)
         step = (1 - means if side > 0 else means) * self._share
         bound: Floats = np.clip(means + side * margin_of_error(variances, step, alpha, design_effect), 0.0, 1.0)
         return bound
@@ -87,8 +92,8 @@ class QueryMean(Estimator):
         assert isinstance(other, QueryMean)
         baseline = other.by_rank.at(other.depths(other_setting)[0]) - other.values(other_setting)[0]
         variances = np.max(self._variances(settings, baseline, ratio), axis=0)
-        step = np.maximum(1.0, ratio) * self._share
-        return self.design.paired_margin(variances, step, alpha)
+        step = np.maximum(1.0, ratio) * divide(self.design.typical_weight, self.design.total_weight)
+        return self.design.paired_margin(variances, step, alpha, self.growth)
 
 
 def _rounded_depths(depths: Floats) -> Floats:

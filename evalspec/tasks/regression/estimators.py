@@ -1,5 +1,6 @@
 """The regression metrics that add up a loss for each row."""
 
+import copy
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,8 @@ import numpy as np
 
 from evalspec.base.arrays import Floats, Settings
 from evalspec.stats.bounds import Direction, divide
+from evalspec.stats.cache import LastResult
+from evalspec.stats.estimator import Estimator
 from evalspec.stats.swept import SweptEstimator, Uncertainty
 from evalspec.tasks.regression.outcomes import ErrorSums, Residuals, quietly
 from evalspec.tasks.regression.scaled import ScaledResiduals
@@ -17,6 +20,8 @@ from evalspec.tasks.subset import Amount
 # By the power of the error. Squared errors are heavy-tailed, so they need more rows and a wider allowance.
 _MIN_UNITS = {1: 30, 2: 100}
 _STEP_FACTORS = {1: 1.5, 2: 3.0}
+_STRESS = 10.0
+"""A stressed bound allows for unseen errors this many times the largest."""
 ONE: Amount = [(1.0, ())]
 
 
@@ -38,6 +43,8 @@ class Loss:
 class LossEstimator(SweptEstimator):
     """A ratio estimator with delta-method bounds, which allow for an unseen loss larger than any seen."""
 
+    _stress = 1.0
+
     @quietly
     def __init__(self, outcomes: Residuals, loss: Loss, undefined: str | None = None):
         subset = outcomes.subset
@@ -57,6 +64,12 @@ class LossEstimator(SweptEstimator):
         self.limits = (-math.inf if self._signed else 0.0, math.inf)
         self.min_units = _MIN_UNITS[loss.power]
         self.step_factors = (1.0, 1.0 if self._signed else _STEP_FACTORS[loss.power])
+
+    def stressed(self) -> "LossEstimator":
+        harsher = copy.copy(self)
+        harsher._stress, harsher._last_evidence = _STRESS**self.loss.power, LastResult()
+        harsher.step_factors = (1.0, 1.0)
+        return harsher
 
     def reason(self, setting: Settings) -> str | None:
         if self.depends_on_setting and not np.isfinite(self._ratio(setting)).all():
@@ -82,7 +95,7 @@ class LossEstimator(SweptEstimator):
             base = self._everyone.total_weight * self._everyone.typical_weight
         variance = squares.sum(settings) - 2 * ratio * crossed.sum(settings) + ratio**2 * base
         share = self.design.typical_weight / self._denominator
-        above = self._largest_loss(settings) * share
+        above = self._largest_loss(settings) * self._stress * share
         # With non-negative losses, an unseen row can lower the ratio only through the denominator.
         below = above if self._signed else ratio * float(np.max(loss.per)) * share
         return Uncertainty(np.maximum(variance, 0) / self._denominator / self._denominator, below, above)
@@ -141,30 +154,38 @@ class LossEstimator(SweptEstimator):
             yield losses
 
 
-class RootLossEstimator(LossEstimator):
+class RootEstimator(SweptEstimator):
     """The square root of a mean loss."""
 
+    def __init__(self, squared: SweptEstimator):
+        super().__init__(squared.design, (0.0, math.sqrt(squared.limits[1])))
+        self._squared, self.min_units, self.depends_on_setting = squared, squared.min_units, squared.depends_on_setting
+
+    def stressed(self) -> Estimator:
+        harsher = self._squared.stressed()
+        assert isinstance(harsher, SweptEstimator)
+        return self if harsher is self._squared else RootEstimator(harsher)
+
+    def reason(self, setting: Settings) -> str | None:
+        return self._squared.reason(setting)
+
     def values(self, settings: Settings) -> Floats:
-        return np.sqrt(self._ratio(settings))
+        return np.sqrt(self._squared.values(settings))
 
     @quietly
     def uncertainty(self, settings: Settings) -> Uncertainty:
-        inner, root = super().uncertainty(settings), self.values(settings)
+        inner, root = self._squared.uncertainty(settings), self.values(settings)
         variance = np.nan_to_num(divide(inner.variance, 4 * root**2))
         return Uncertainty(
             variance, root - np.sqrt(np.maximum(root**2 - inner.below, 0)), np.sqrt(root**2 + inner.above) - root
         )
 
     def influences(self, settings: Settings) -> Iterator[Floats]:
-        for influence, root in zip(super().influences(settings), self.values(settings), strict=True):
+        for influence, root in zip(self._squared.influences(settings), self.values(settings), strict=True):
             yield influence / (2 * root) if root > 0 else influence
 
-    @cached_property
-    def _squared(self) -> LossEstimator:
-        return LossEstimator(self.outcomes, self.loss)
-
     def bound(self, settings: Settings, side: Direction, alpha: float) -> Floats:
-        return np.sqrt(self._squared.bound(settings, side, alpha))
+        return np.sqrt(self._squared.grown(self.growth).bound(settings, side, alpha))
 
 
 class RSquaredEstimator(LossEstimator):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from math import inf
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from evalspec.spec.catalogue import ParameterFacts
 from evalspec.spec.models import Costs
 from evalspec.stats.bounds import divide
 from evalspec.stats.estimator import Estimator
+from evalspec.stats.swept import SweptEstimator
 from evalspec.tasks.declare import Arguments, BuiltinMetric, declare
-from evalspec.tasks.regression.estimators import Loss, LossEstimator, RootLossEstimator, RSquaredEstimator
+from evalspec.tasks.regression.capped_estimator import CappedEstimator
+from evalspec.tasks.regression.estimators import Loss, LossEstimator, RootEstimator, RSquaredEstimator
 from evalspec.tasks.regression.outcomes import Residuals, quietly
 from evalspec.tasks.regression.quantile_estimator import QuantileEstimator
 from evalspec.tasks.regression.share_estimator import ShareEstimator
@@ -32,22 +35,34 @@ def _estimator(metric: BuiltinMetric[Estimator], subset: Subset, arguments: Argu
 regression_metric = partial(declare, build=_estimator, higher_is_better=False, unit="number", highest=inf)
 
 
-@regression_metric(aliases=("mean_absolute_error",), says="an average error")
-def mae(rows: Residuals) -> Estimator:
+def _takes_cap(says: str) -> dict[str, Any]:
+    """The facts of a metric with an optional `cap`: the parameter, and the wording without it and with it."""
+    about = "No error counts for more than this, in the label's units, so that a confidence bound can hold."
+    cap = ParameterFacts(name="cap", kind="number", about=about, optional=True, lowest=1e-50, highest=1e50, clips=True)
+    capped = f"{says}, with each error capped at {{cap}},"
+    return {"says": says, "phrase": lambda parameters: capped if "cap" in parameters else says, "parameters": (cap,)}
+
+
+def _mean_error(rows: Residuals, power: int, cap: float | None) -> SweptEstimator:
+    return LossEstimator(rows, Loss(power=power)) if cap is None else CappedEstimator(rows, float(cap), power)
+
+
+@regression_metric(aliases=("mean_absolute_error",), **_takes_cap("an average error"))
+def mae(rows: Residuals, cap: float | None = None) -> Estimator:
     """How far a prediction is from the truth on average, in either direction, in the label's own units."""
-    return LossEstimator(rows, Loss())
+    return _mean_error(rows, 1, cap)
 
 
-@regression_metric(aliases=("mean_squared_error",), says="an average squared error")
-def mse(rows: Residuals) -> Estimator:
+@regression_metric(aliases=("mean_squared_error",), **_takes_cap("an average squared error"))
+def mse(rows: Residuals, cap: float | None = None) -> Estimator:
     """The average of the squared errors, so that one large miss counts for more than many small ones."""
-    return LossEstimator(rows, Loss(power=2))
+    return _mean_error(rows, 2, cap)
 
 
-@regression_metric(aliases=("root_mean_squared_error",), says="a root mean squared error")
-def rmse(rows: Residuals) -> Estimator:
+@regression_metric(aliases=("root_mean_squared_error",), **_takes_cap("a root mean squared error"))
+def rmse(rows: Residuals, cap: float | None = None) -> Estimator:
     """A typical error in the label's own units, in which large misses count for more than small ones."""
-    return RootLossEstimator(rows, Loss(power=2))
+    return RootEstimator(_mean_error(rows, 2, cap))
 
 
 @regression_metric(

@@ -54,7 +54,7 @@ class Residuals:
     def adjusted(self, setting: float) -> Floats:
         return self.prediction + setting
 
-    def errors(self, setting: float) -> Floats:
+    def errors(self, setting: float | Floats) -> Floats:
         """Each row's adjusted prediction minus its label."""
         return setting - self.residual
 

@@ -65,9 +65,33 @@ class QuantileEstimator(Estimator):
 
     @quietly
     def bound(self, settings: Settings, side: Direction, alpha: float) -> Floats:
-        values, size = self.values(settings), int(self.design.independent_units + 1e-9)
+        values = self.values(settings)
         if not self.depends_on_setting or (self.q == 1 and side < 0):
             return values
+        sizes = self.design.independent_units * self.growth / self._design_effects(settings, values)
+        sizes, bounds = np.floor(sizes + 1e-9), np.empty(len(settings))
+        for size in np.unique(sizes):
+            alike = sizes == size
+            bounds[alike] = self._order_statistic(settings[alike], values[alike], int(size), side, alpha)
+        return bounds
+
+    def _design_effects(self, settings: Settings, values: Floats) -> Floats:
+        """Kish's effective size is too large where the heavy rows have the large errors, or an unseen one may."""
+        design, q, effects = self.design, self.q, np.ones(len(settings))
+        if not design.weighted or q in (0, 1):
+            return effects
+        squares = design.squares[self.outcomes.order]
+        unseen, everything = design.max_weight**2 - design.typical_weight**2, float(squares.sum())
+        for at, (offset, value) in enumerate(zip(settings, values, strict=True)):
+            errors = np.abs(offset - self.outcomes.ascending) * (1.0 if self._scale is None else self._scale)
+            beyond = float(squares.sum(where=errors > value))
+            variance = (beyond + unseen / 2) * q**2 + (everything - beyond) * (1 - q) ** 2
+            effects[at] = max(variance / (q * (1 - q) * everything), 1.0)
+        # Each distinct size costs a pass over the rows, so there are only four to each doubling.
+        rounded: Floats = 2 ** (np.round(4 * np.log2(effects)) / 4)
+        return rounded
+
+    def _order_statistic(self, settings: Settings, values: Floats, size: int, side: Direction, alpha: float) -> Floats:
         upper = _covering_rank(size, self.q, alpha)
         if upper > size:  # Too few rows for an upper bound. The lower is withheld too, so that no advice uses it.
             return values * np.nan
@@ -83,7 +107,7 @@ class QuantileEstimator(Estimator):
             return "no number of rows bounds the largest error"
         least = math.ceil(math.log(0.05) / math.log(max(self.q, 0.5)))
         min_units = max(least, MIN_UNITS) if self.approximate or paired else least
-        return too_little_evidence(self.design, "rows", min_units)
+        return too_little_evidence(self.design, "rows", min_units, self.growth)
 
     def _at_ranks(self, offsets: Settings, ranks: list[float]) -> Floats:
         if self._scale is None:

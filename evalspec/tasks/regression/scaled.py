@@ -42,7 +42,7 @@ class ScaledResiduals(Residuals):
     def adjusted(self, setting: float) -> Floats:
         return self.prediction * setting + self.offset
 
-    def errors(self, setting: float) -> Floats:
+    def errors(self, setting: float | Floats) -> Floats:
         return self.prediction * setting - self._target
 
     def settings_within(self, lowest: float | Floats, highest: float | Floats) -> tuple[Floats, Floats]:

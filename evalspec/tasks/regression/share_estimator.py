@@ -33,7 +33,8 @@ class ShareEstimator(SweptEstimator):
 
     def uncertainty(self, settings: Settings) -> Uncertainty:
         hits, squares = self._hits(settings)
-        return share_uncertainty(hits, self._entered.total_weight - hits, squares, self._entered.all_squares - squares)
+        misses, miss_squares = self._entered.total_weight - hits, self._entered.all_squares - squares
+        return share_uncertainty(hits, misses, (squares, miss_squares), self.design)
 
     def influences(self, settings: Settings) -> Iterator[Floats]:
         for offset, share in zip(settings, self.values(settings), strict=True):

@@ -1,6 +1,7 @@
 """Bounds against SciPy, against their definitions by brute force, and against the bootstrap."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -55,7 +56,8 @@ def test_a_paired_auc_is_close_to_delongs_test(tmp_path):
     expected = stats.norm.interval(0.95, gaps[0].mean(), np.sqrt(sum(gap.var() / len(gap) for gap in gaps)))
     found = criteria(judge(tmp_path, [probe("roc_auc", versus="baseline")], rows, baseline={"score": "old"}))
     low, high = found["roc_auc"]["interval"]
-    assert (low, high) == pytest.approx(expected, abs=0.001) and low < expected[0] and high > expected[1]
+    unseen = -np.log(0.025) / rows.label.sum()
+    assert expected[0] - unseen < low < expected[0] and expected[1] < high < expected[1] + unseen
 
 
 def f1(y, flag, w):
@@ -115,6 +117,48 @@ def test_a_model_at_its_limit_rarely_passes(tmp_path, metric):
     truth = criteria(judge(tmp_path, {"t": team | {"criteria": [probe(metric)]}}, everyone))[metric]["value"]
     side = "max" if metric in ("cost", "brier") else "min"
     criterion = {"metric": metric, side: truth, "confidence": 0.95, "for_each": "trial", "id": "edge"}
-    trials = everyone[:60_000].assign(trial=np.arange(60_000) // 150)
+    trials = everyone[:240_000].assign(trial=np.arange(240_000) // 600)
     slices = criteria(judge(tmp_path, {"t": team | {"criteria": [criterion]}}, trials))["edge"]["slices"]
     assert 0 < np.mean([found["status"] == "met" for found in slices]) <= 0.07
+
+
+def recall_interval(tmp_path, *parts, **config):
+    found = judge(tmp_path, [probe("recall")], pd.concat(parts), columns=COLUMNS | {"weight": "w"}, **config)
+    return criteria(found)["recall"]["interval"]
+
+
+def test_a_weighted_rate_is_close_to_the_bayesian_bootstrap_with_an_unseen_heavy_item(tmp_path):
+    rng = np.random.default_rng(0)
+    weights, caught = rng.uniform(0.2, 3, 90), np.arange(90) < 80
+    drawn, unseen = rng.exponential(size=(40_000, 90)) * weights, rng.exponential(weights.max(), 40_000)
+    hits, total = drawn[:, caught].sum(axis=1), drawn.sum(axis=1) + unseen
+    expected = np.quantile(hits / total, 0.025), np.quantile((hits + unseen) / total, 0.975)
+    assert recall_interval(tmp_path, cells(tp=80, fn=10, w=weights)) == pytest.approx(expected, abs=0.003)
+
+
+@pytest.mark.parametrize("false_alarms", [300, 0])
+def test_a_miss_may_hide_among_the_rows_that_were_thinly_sampled(tmp_path, false_alarms):
+    low, _ = recall_interval(tmp_path, cells(tp=185, fp=false_alarms, w=1), cells(tn=500, w=20))
+    assert low == pytest.approx(185 / (185 + 20 * stats.gamma.ppf(0.975, 1)), abs=0.005)
+
+
+def test_weights_that_go_by_the_label_leave_recall_its_exact_bound(tmp_path):
+    interval = recall_interval(tmp_path, cells(tp=90, fn=10, w=1), cells(fp=5, tn=400, w=50))
+    assert interval == pytest.approx(stats.binomtest(90, 100).proportion_ci())
+
+
+@pytest.mark.parametrize("versus", [{}, {"versus": "baseline"}])
+def test_an_auc_allows_for_a_blind_spot_that_was_not_drawn(tmp_path, versus):
+    """If 2.5% of positives ranked last, 100 of them would show none 8% of the time."""
+    rows = scored(500, skill=3.5).eval("old = score")
+    rows = pd.concat([rows.query("label == 1")[:100], rows.query("label == 0")])
+    found = criteria(judge(tmp_path, [probe("roc_auc", confidence=0.95, **versus)], rows, baseline={"score": "old"}))
+    assert found["roc_auc"]["value"] - found["roc_auc"]["interval"][0] > 0.025
+
+
+def test_the_luckiest_cutoff_of_a_flat_curve_rarely_passes(tmp_path):
+    rng, size = np.random.default_rng(1), 300 * 500
+    rows = pd.DataFrame({"label": (rng.random(size) < 0.499) * 1, "score": rng.random(size), "trial": np.arange(size) % 300})
+    criterion = {"id": "c", "metric": "recall_at_precision", "with": {"precision": 0.5}, "min": 0.2, "confidence": 0.95}
+    slices = criteria(judge(tmp_path, [criterion | {"for_each": "trial"}], rows))["c"]["slices"]
+    assert np.mean([found["status"] == "met" for found in slices]) <= 0.06

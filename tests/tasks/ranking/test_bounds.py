@@ -51,15 +51,17 @@ def test_all_depths_at_once_equal_one_at_a_time(fading, clustered):
     ours, theirs = (QueryMean(random_scores(rng, 80, fading), design, None) for _ in range(2))
     ratio, baseline = rng.random(len(depths)), theirs.by_rank.at(5)
     lower, paired = ours.bound(depths, -1, 0.05), ours.paired_margin(depths, theirs, np.array([5.0]), ratio, 0.05)
-    share, alpha = design.typical_weight / design.total_weight, design.widen(0.05)
+    share, alpha = design.typical_weight / design.total_weight, design.widen(0.05, 1)
+    unseen = weights.max() / design.total_weight
+    unseen = min(unseen, 1.25 * np.sqrt(unseen * share))
     for at, depth in enumerate(depths):
         scores = ours.by_rank.at(depth)
         mean = design.mean(scores)
         influence = (scores - mean) / design.total_weight
         variances = design.variance(influence, clustered=True), design.variance(influence)
-        design_effect = design.design_effect(*variances, max(mean, 1 - mean) * share) if clustered else 1
+        design_effect = design.design_effect(*variances, max(mean, 1 - mean) * unseen) if clustered else 1
         assert lower[at] == pytest.approx(
-            max(mean - margin_of_error(variances[1] * design_effect, mean * share * design_effect, alpha), 0)
+            max(mean - margin_of_error(variances[1] * design_effect, mean * unseen * design_effect, alpha), 0)
         )
         influence -= ratio[at] * (baseline - design.mean(baseline)) / design.total_weight
         variance = max(design.variance(influence, clustered=True), design.variance(influence))

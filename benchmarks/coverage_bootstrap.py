@@ -1,4 +1,4 @@
-"""How often a user's function of the rows, exactly at its limit, passes at 95% confidence. The rows are simulated."""
+"""How often a user's function of the rows, exactly at its limit or better, passes at 95% confidence."""
 
 import numpy as np
 
@@ -35,8 +35,10 @@ def estimator(errors, summary, share):
 if __name__ == "__main__":
     rng = np.random.default_rng(0)
     for name, (rows, draw, summary, share) in CASES.items():
-        truth, passed = summary(draw(rng, 4_000_000)), np.zeros(2)
+        truth, ends = summary(draw(rng, 4_000_000)), []
         for _ in range(DRAWS):
             found = estimator(draw(rng, rows), summary, share)
-            passed += found.bound(NO_OFFSET, -1, 0.05)[0] > truth, found.bound(NO_OFFSET, 1, 0.05)[0] < truth
-        print(f"{name}: a min {passed[0] / DRAWS:.1%}, a max {passed[1] / DRAWS:.1%} of {DRAWS} draws", flush=True)
+            ends.append([found.values(NO_OFFSET), *(found.bound(NO_OFFSET, side, 0.05) for side in (-1, 1))])
+        values, low, high = np.array(ends)[..., 0].T
+        power = np.mean(high <= truth + 2.5 * values.std())
+        print(f"| {name} | {np.mean(high < truth):.1%} | {power:.0%} | {np.mean(low > truth):.1%} |", flush=True)

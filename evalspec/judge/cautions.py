@@ -1,0 +1,59 @@
+"""Warnings about criteria whose value leaves something out, or whose pass rests on a bound that may not hold."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from evalspec.base.text import listed
+from evalspec.judge.evaluator import CriterionEvaluator
+from evalspec.judge.findings import in_words
+from evalspec.judge.planning import figures_of, grown, judged_range
+from evalspec.judge.slices import Slice
+from evalspec.stats.weights import has_heavy_tail
+
+_DISTRUSTED = 1 / 9
+"""Under heavy-tailed weights a pass is safe if it would hold on this share of the evidence: three times the margin."""
+
+_HEAVY_WEIGHTS = (
+    "the pass of {names} is less sure than its `confidence` says. A few {units} weigh far more than the rest, and "
+    "heavier ones may not have been drawn. Cap the weights, or test on more {units}"
+)
+_LARGE_ERRORS = (
+    "the pass of {names} assumes that no error is far larger than those seen. A few that are ten times as large would "
+    "break the limit, and this many {units} could have missed them. Limit `within`, `error_quantile`, or a `mae`, "
+    "`mse` or `rmse` with a `cap`, whose bounds assume no such thing"
+)
+
+
+def cautions(evaluators: Sequence[CriterionEvaluator]) -> Iterator[str]:
+    """One sentence for each cause, which names the criteria."""
+    names: dict[str, list[str]] = {}
+    for evaluator in evaluators:
+        for text in _cautions(evaluator):
+            names.setdefault(text, []).append(evaluator.name)
+    for text, found in names.items():
+        yield text.replace("{names}", listed(found), 1)
+
+
+def _cautions(evaluator: CriterionEvaluator) -> Iterator[str]:
+    parts, units = evaluator.slices.counted, evaluator.context.task.unit_names[1]
+    if evaluator.criterion.confidence is None:
+        if left_out := next(filter(None, (estimator.left_out for estimator in evaluator.estimators)), None):
+            yield f"for {{names}}, {'in some groups ' * (len(parts) > 1)}{in_words(evaluator, left_out)}"
+        return
+    heavy = [_has_heavy_tail(part) for part in parts]
+    distrusted = [grown(part, _DISTRUSTED) if is_heavy else part for part, is_heavy in zip(parts, heavy, strict=True)]
+    stressed = [replace(part, estimator=part.estimator and part.estimator.stressed()) for part in parts]
+    for text, changed in ((_HEAVY_WEIGHTS, distrusted), (_LARGE_ERRORS, stressed)):
+        differs = any(new.estimator is not old.estimator for new, old in zip(changed, parts, strict=True))
+        if differs and evaluator.statuses(evaluator.context.setting).met[0] and not _holds(evaluator, changed):
+            yield text.replace("{units}", units)
+
+
+def _has_heavy_tail(part: Slice) -> bool:
+    design = None if part.estimator is None else part.estimator.design
+    return design is not None and design.weighted and has_heavy_tail(design.largest_weights, design.squares)
+
+
+def _holds(evaluator: CriterionEvaluator, changed: Sequence[Slice]) -> bool:
+    ends = judged_range(evaluator, evaluator.slices.counted, figures_of(evaluator, changed))
+    return bool(evaluator.limits.hold(*ends)[0])

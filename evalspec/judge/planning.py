@@ -1,0 +1,133 @@
+"""How large a test set like this one must be for an undecided criterion to pass.
+
+A growth is that size over the present one. Figures are an array of the value and its two bounds, by slices.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evalspec.base.arrays import Floats
+from evalspec.judge import operators
+from evalspec.judge.curves import IntervalCurve, MetricCurve
+from evalspec.judge.evaluator import CriterionEvaluator
+from evalspec.judge.slices import Slice
+from evalspec.stats.bounds import normal_quantile
+
+PLANNED_POWER = 0.8
+_MOST_GROWTH = 1e9
+_PRECISION = 1e-4
+_DRAWS = 400
+
+
+def grown(part: Slice, growth: float) -> Slice:
+    """The slice in a larger test set. Training rows stay as they are."""
+    other = part.other if part.other is None or part.other_setting is None else part.other.grown(growth)
+    return replace(part, estimator=part.estimator and part.estimator.grown(growth), other=other)
+
+
+def figures_of(evaluator: CriterionEvaluator, parts: Sequence[Slice]) -> Floats:
+    setting = evaluator.context.setting
+    return np.array([[curve.at(setting) for curve in evaluator.curve(part)] for part in parts]).swapaxes(0, 1)
+
+
+def judged_range(evaluator: CriterionEvaluator, parts: Sequence[Slice], figures: Floats) -> tuple[Floats, Floats]:
+    """The lowest and highest figure that the limits must admit. The last axis of `figures` is of separate cases.
+
+    A gap is taken as known on its narrow side, which a limit on how wide it may be does not read.
+    """
+    criterion, reference = evaluator.criterion, evaluator.slices.reference
+    if not evaluator.aggregated:
+        return figures[1].min(axis=0), figures[2].max(axis=0)
+    order = sorted(range(len(parts)), key=lambda at: parts[at] is reference)
+    groups, cases = [IntervalCurve(*map(given, figures[:, at])) for at in order], np.zeros(figures.shape[2])
+    if criterion.between:
+        widest = operators.widest_gap(groups, reference is not None, criterion.gap == "ratio").at(cases)
+        return widest, widest
+    mean = operators.mean(groups, any(estimator.biased for estimator in evaluator.estimators))
+    return mean.low.at(cases), mean.high.at(cases)
+
+
+def given(values: Floats) -> MetricCurve:
+    """A curve whose settings only number the cases."""
+    return MetricCurve(lambda _: values, lambda: None)
+
+
+def rows_needed(evaluator: CriterionEvaluator, parts: Sequence[Slice], value: float) -> int | None:
+    """The size at which these same figures would pass: those of one slice, or of all that make one statistic."""
+    criterion, limits = evaluator.criterion, evaluator.limits
+    if criterion.confidence is None or not limits.admit(value) or any(part.why_undecidable for part in parts):
+        return None
+    if criterion.between and (limits.max if criterion.gap == "ratio" else limits.min):
+        return None
+
+    def shortfall(growth: float) -> float:
+        larger = [grown(part, growth) for part in parts]
+        if any(map(evaluator.why_undecidable, larger)):
+            return math.inf
+        low, high = (float(end[0]) for end in judged_range(evaluator, parts, figures_of(evaluator, larger)))
+        margins = (value - low, value - limits.lowest), (high - value, limits.highest - value)
+        ratio = max(margin / max(room, 1e-300) for margin, room in margins)
+        return math.inf if math.isnan(low + high) else ratio
+
+    growth = _least_growth(shortfall, 1.0)
+    return None if growth is None else math.ceil(growth * _units(evaluator))
+
+
+def rows_to_plan(evaluator: CriterionEvaluator, needed: int) -> int | None:
+    """The size at which fresh rows pass 8 times in 10, if the truth is what these rows show.
+
+    Each slice's value is drawn from a normal distribution, and its margins are scaled from those at the size needed.
+    """
+    parts, start = evaluator.slices.counted, needed / _units(evaluator)
+    values, *bounds = figures_of(evaluator, [grown(part, start) for part in parts])
+    squares, fixed = (np.array(bounds) - values) ** 2, np.zeros(1)
+    if evaluator.criterion.versus == "train":  # The training rows' part of the margins does not shrink.
+        fixed = (figures_of(evaluator, [grown(part, _MOST_GROWTH) for part in parts])[1:] - values) ** 2
+    squares = np.maximum(squares - fixed, 0)
+    errors = np.sqrt(squares).mean(axis=0) / normal_quantile(evaluator.alpha) * _normal_draws(len(parts))
+
+    def shortfall(growth: float) -> float:
+        drawn, (below, above) = values + errors * math.sqrt(start / growth), np.sqrt(fixed + squares * start / growth)
+        figures = np.array([drawn, drawn - below, drawn + above])
+        passes = np.mean(evaluator.limits.hold(*judged_range(evaluator, parts, figures)))
+        return float(1 + PLANNED_POWER - passes)
+
+    growth = _least_growth(shortfall, start, precision=0.01)
+    return None if growth is None else max(needed, math.ceil(growth * _units(evaluator)))
+
+
+def _units(evaluator: CriterionEvaluator) -> int:
+    return evaluator.context.task.units(evaluator.slices.whole.sample)
+
+
+def _normal_draws(slices: int) -> Floats:
+    """A Latin hypercube sample: each slice has the same quantiles, in an order of its own."""
+    quantiles = np.array(list(map(normal_quantile, (np.arange(_DRAWS) + 0.5) / _DRAWS)))
+    return np.random.default_rng(0).permuted(np.tile(quantiles, (slices, 1)), axis=1)
+
+
+def _least_growth(shortfall: Callable[[float], float], start: float, precision: float = _PRECISION) -> float | None:
+    """The least growth at which a falling `shortfall` is at most 1, by the Illinois method on logarithms.
+
+    A margin falls as a power of the growth, so a few steps do, which matters where there are many groups.
+    """
+
+    def point(x: float) -> list[float]:
+        return [x, math.log(max(shortfall(math.exp(x)), 1e-300))]
+
+    short = enough = point(math.log(start))
+    while enough[1] > 0:
+        if enough[0] > math.log(_MOST_GROWTH):
+            return None
+        short, enough = enough, point(enough[0] + min(max(2.1 * enough[1], 0.5), 4.0))
+    kept = None
+    while (width := enough[0] - short[0]) > precision:
+        share = short[1] / (short[1] - enough[1]) if short[1] < math.inf and enough[1] < 0 else 0.5
+        found = point(short[0] + min(max(share * width, precision / 2), width - precision / 2))
+        short, enough, other = (found, enough, enough) if found[1] > 0 else (short, found, short)
+        other[1] /= 2 if other is kept else 1
+        kept = other
+    return math.exp(enough[0])

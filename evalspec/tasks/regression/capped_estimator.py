@@ -1,0 +1,54 @@
+"""The mean of errors that are clipped at a declared size. Their range is known, so the bound needs no guess of it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from evalspec.base.arrays import Floats, Settings
+from evalspec.stats.bounds import divide
+from evalspec.stats.swept import SweptEstimator, Uncertainty
+from evalspec.tasks.regression.outcomes import Residuals, quietly
+
+_MAX_AT_ONCE = 1 << 16
+
+
+class CappedEstimator(SweptEstimator):
+    """The mean of min(|error|, `cap`) ** `power`.
+
+    Each setting takes a pass over the rows: in cumulative sums, one huge error would leave no digits for the rest.
+    """
+
+    def __init__(self, outcomes: Residuals, cap: float, power: int):
+        super().__init__(outcomes.subset.design, (0.0, cap**power))
+        self.outcomes, self._cap, self._power = outcomes, cap, power
+        self.depends_on_setting = self.design.total_weight > 0
+
+    def _losses(self, settings: Settings) -> Iterator[Floats]:
+        """Blocks of settings by rows."""
+        at_once = max(_MAX_AT_ONCE // max(self.design.size, 1), 1)
+        for start in range(0, len(settings), at_once):
+            with np.errstate(over="ignore"):
+                losses = self.outcomes.errors(settings[start : start + at_once, None])
+            np.minimum(np.abs(losses, out=losses), self._cap, out=losses)
+            yield losses if self._power == 1 else np.square(losses, out=losses)
+
+    def _mean(self, losses: Floats) -> Floats:
+        totals = (losses if self.design.total is None else losses * self.design.total).sum(axis=1)
+        return np.minimum(divide(totals, self.design.total_weight), self.limits[1])
+
+    def values(self, settings: Settings) -> Floats:
+        return np.concatenate([np.zeros(0), *map(self._mean, self._losses(settings))])
+
+    @quietly
+    def uncertainty(self, settings: Settings) -> Uncertainty:
+        design, means, squares = self.design, [np.zeros(0)], [np.zeros(0)]
+        for losses in self._losses(settings):
+            means.append(self._mean(losses))
+            squares.append(((losses - means[-1][:, None]) ** 2 * design.squares).sum(axis=1))
+        mean, share = np.concatenate(means), divide(design.damped(design.max_weight), design.total_weight)
+        variance = divide(np.concatenate(squares), design.total_weight**2)
+        return Uncertainty(variance, mean * share, (self.limits[1] - mean) * share)
+
+    def influences(self, settings: Settings) -> Iterator[Floats]:
+        for losses in self._losses(settings):
+            yield from divide(losses - self._mean(losses)[:, None], self.design.total_weight)
