@@ -20,10 +20,10 @@ from coverage_populations import Population, with_queries
 from coverage_scenarios import FOUR, binary, multiclass, ranking, rare, regression
 
 import evalspec
+from evalspec.judge.curves import IntervalCurve
 from evalspec.judge.evaluator import CriterionEvaluator
 from evalspec.judge.operators import widest_gap
 from evalspec.judge.planning import given
-from evalspec.judge.curves import IntervalCurve
 from evalspec.judge.verdicts import judge_teams
 from evalspec.spec.models import Specs
 from evalspec.stats.bounds import clopper_pearson
@@ -85,7 +85,9 @@ def plans():
             undecided = criterion.model_copy(update={side: limit})
             found = judged(population, sample, undecided)
             sizes = [(found.rows_needed, found.rows_to_plan)] * FRESH
-            passed += [[passes(population, resampled(population, sample, n), undecided) for n in each] for each in sizes]
+            passed += [
+                [passes(population, resampled(population, sample, n), undecided) for n in each] for each in sizes
+            ]
         print("| {} | {:.0%} | {:.0%} |".format(name, *np.mean(passed, axis=0)), flush=True)
 
 

@@ -10,14 +10,6 @@ import pytrec_eval
 import yaml
 
 import evalspec
-from evalspec.data.inputs import Inputs
-from evalspec.data.sample import Coded, Predictions, Sample
-from evalspec.judge.operators import interval_curve, paired
-from evalspec.registry import subset_of
-from evalspec.spec.models import Columns, Config
-from evalspec.tasks.declare import metrics_in
-from evalspec.tasks.ranking import metrics as declared
-from evalspec.tasks.task import MetricArgs
 
 COLUMNS = {"query": "query", "item": "item", "score": "score", "label": "label"}
 TREC_NAMES = {"ndcg@10": "ndcg_cut_10", "map": "map", "mrr": "recip_rank", "precision": "P_10", "recall": "recall_10"}

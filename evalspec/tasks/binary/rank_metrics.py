@@ -161,7 +161,9 @@ def average_precision(subset: Subset) -> Estimate:
     return Estimate(value, bound, influence=influence, step=step, limiting_units=rows, noun="{positives}", biased=True)
 
 
-def _best_over_cutoffs(subset: Subset, best: Callable[[Floats, Floats, Floats], float], least_recall: float = 0.0) -> Estimate:
+def _best_over_cutoffs(
+    subset: Subset, best: Callable[[Floats, Floats, Floats], float], least_recall: float = 0.0
+) -> Estimate:
     """`best` of every cutoff's recall, precision and false positive rate. A bound is `best` of their MOVER bounds.
 
     `best` reads no cutoff below `least_recall`.
@@ -241,7 +243,9 @@ def recall_at_precision(subset: Subset, precision: float) -> Estimate:
 )
 def precision_at_recall(subset: Subset, recall: float) -> Estimate:
     """The highest share of real alarms at any cutoff that catches enough {positives}."""
-    return _best_over_cutoffs(subset, lambda caught, real, _: _highest(real, caught >= recall * (1 - _TOLERANCE)), recall)
+    return _best_over_cutoffs(
+        subset, lambda caught, real, _: _highest(real, caught >= recall * (1 - _TOLERANCE)), recall
+    )
 
 
 @score_metric(

@@ -158,7 +158,9 @@ def test_an_auc_allows_for_a_blind_spot_that_was_not_drawn(tmp_path, versus):
 
 def test_the_luckiest_cutoff_of_a_flat_curve_rarely_passes(tmp_path):
     rng, size = np.random.default_rng(1), 300 * 500
-    rows = pd.DataFrame({"label": (rng.random(size) < 0.499) * 1, "score": rng.random(size), "trial": np.arange(size) % 300})
+    rows = pd.DataFrame(
+        {"label": (rng.random(size) < 0.499) * 1, "score": rng.random(size), "trial": np.arange(size) % 300}
+    )
     criterion = {"id": "c", "metric": "recall_at_precision", "with": {"precision": 0.5}, "min": 0.2, "confidence": 0.95}
     slices = criteria(judge(tmp_path, [criterion | {"for_each": "trial"}], rows))["c"]["slices"]
     assert np.mean([found["status"] == "met" for found in slices]) <= 0.06

@@ -16,7 +16,9 @@ def test_capped_values_against_numpy_beside_an_enormous_error(tmp_path, rule):
     rows.loc[0, "prediction"] = 1e200
     errors = (rows.prediction * rule.get("scale", 1) + 2 - rows.label).abs().clip(upper=10)
     specs = [probe(name, params={"cap": 10}) for name in ("mae", "mse", "rmse")]
-    found = criteria(judge(tmp_path, specs, rows, task="regression", columns=NUMBERS["columns"] | {"weight": "w"}, **rule))
+    found = criteria(
+        judge(tmp_path, specs, rows, task="regression", columns=NUMBERS["columns"] | {"weight": "w"}, **rule)
+    )
     mae, mse = (np.average(errors**power, weights=rows.w) for power in (1, 2))
     assert [each["value"] for each in found.values()] == pytest.approx([mae, mse, np.sqrt(mse)])
     assert all("capped at 10" in each["says"] for each in found.values())
@@ -61,4 +63,6 @@ def test_only_a_higher_cap_under_a_plain_max_is_stricter(tmp_path, old, new, key
 
 def test_a_higher_cap_does_not_hide_a_looser_limit(tmp_path):
     old = write_specs(tmp_path / "old", [probe("mae", params={"cap": 10})], **NUMBERS)
-    assert cli("diff", old, write_specs(tmp_path / "new", [probe("mae", params={"cap": 20}, max=2)], **NUMBERS)).code == 1
+    assert (
+        cli("diff", old, write_specs(tmp_path / "new", [probe("mae", params={"cap": 20}, max=2)], **NUMBERS)).code == 1
+    )
