@@ -71,8 +71,8 @@ class CriterionEvaluator:
         rate = operators.interval_curve(part.review_rate, self.alpha, self.context.setting).value
         return combine(lambda share: np.round(part.rows * (1 - share)), rate)
 
-    def curve(self, part: Slice) -> IntervalCurve:
-        return self._curve(part, self.alpha)
+    def curve(self, part: Slice, alpha: float | None = None) -> IntervalCurve:
+        return self._curve(part, alpha or self.alpha)
 
     def _curve(self, part: Slice, alpha: float) -> IntervalCurve:
         curves, left, least = self._compared(part, alpha), self.automatic_rows(part), self.criterion.min_rows or 0

@@ -20,6 +20,8 @@ PLANNED_POWER = 0.8
 _MOST_GROWTH = 1e9
 _PRECISION = 1e-4
 _DRAWS = 400
+_LOOSEST_ALPHA = 0.1
+"""A standard error is read from a margin, and one at a lower confidence is too narrow to show it."""
 
 
 def grown(part: Slice, growth: float) -> Slice:
@@ -28,9 +30,9 @@ def grown(part: Slice, growth: float) -> Slice:
     return replace(part, estimator=part.estimator and part.estimator.grown(growth), other=other)
 
 
-def figures_of(evaluator: CriterionEvaluator, parts: Sequence[Slice]) -> Floats:
+def figures_of(evaluator: CriterionEvaluator, parts: Sequence[Slice], alpha: float | None = None) -> Floats:
     setting = evaluator.context.setting
-    return np.array([[curve.at(setting) for curve in evaluator.curve(part)] for part in parts]).swapaxes(0, 1)
+    return np.array([[curve.at(setting) for curve in evaluator.curve(part, alpha)] for part in parts]).swapaxes(0, 1)
 
 
 def judged_range(evaluator: CriterionEvaluator, parts: Sequence[Slice], figures: Floats) -> tuple[Floats, Floats]:
@@ -82,12 +84,22 @@ def rows_to_plan(evaluator: CriterionEvaluator, needed: int) -> int | None:
     Each slice's value is drawn from a normal distribution, and its margins are scaled from those at the size needed.
     """
     parts, start = evaluator.slices.counted, needed / _units(evaluator)
-    values, *bounds = figures_of(evaluator, [grown(part, start) for part in parts])
-    squares, fixed = (np.array(bounds) - values) ** 2, np.zeros(1)
-    if evaluator.criterion.versus == "train":  # The training rows' part of the margins does not shrink.
-        fixed = (figures_of(evaluator, [grown(part, _MOST_GROWTH) for part in parts])[1:] - values) ** 2
-    squares = np.maximum(squares - fixed, 0)
-    errors = np.sqrt(squares).mean(axis=0) / normal_quantile(evaluator.alpha) * _normal_draws(len(parts))
+    values = figures_of(evaluator, parts)[0]
+
+    def squared_margins(alpha: float) -> tuple[Floats, Floats]:
+        """The part that shrinks with more test rows, and the training rows' part, which does not."""
+
+        def at(growth: float) -> Floats:
+            bounds = figures_of(evaluator, [grown(part, growth) for part in parts], alpha)[1:]
+            return np.asarray((bounds - values) ** 2)
+
+        fixed = at(_MOST_GROWTH) if evaluator.criterion.versus == "train" else np.zeros(1)
+        return np.maximum(at(start) - fixed, 0), fixed
+
+    squares, fixed = squared_margins(evaluator.alpha)
+    spread_alpha = min(evaluator.alpha, _LOOSEST_ALPHA)
+    standard_errors = np.sqrt(squared_margins(spread_alpha)[0]).mean(axis=0) / normal_quantile(spread_alpha)
+    errors = standard_errors * _normal_draws(len(parts))
 
     def shortfall(growth: float) -> float:
         drawn, (below, above) = values + errors * math.sqrt(start / growth), np.sqrt(fixed + squares * start / growth)
