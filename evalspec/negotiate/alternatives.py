@@ -16,8 +16,11 @@ from evalspec.negotiate.lasting import LastingSearch
 from evalspec.negotiate.objectives import search_for
 from evalspec.negotiate.records import MOST_REVIEWED, REVIEWER, Alternative, AlternativeKind, Conflict
 from evalspec.negotiate.search.explore import Explorer
+from evalspec.negotiate.search.terms import groups_read
 from evalspec.negotiate.sweep import sweep
 from evalspec.registry import rule_for
+from evalspec.rules import cutoff_forms
+from evalspec.rules.cutoff_list import CutoffList
 from evalspec.rules.cutoff_space import CutoffSpace
 from evalspec.rules.group_column import objection, refusal_in_rows
 from evalspec.rules.rule import DecisionRule
@@ -94,6 +97,19 @@ def _rebuilt(context: EvaluationContext, evaluator: CriterionEvaluator) -> Crite
     return CriterionEvaluator(context, evaluator.team, evaluator.criterion) if moves else evaluator
 
 
+def _leaving_unread_groups(setting: Setting, dial: CutoffList, needed: Criteria) -> Setting:
+    """If some groups matter to no criterion, they keep the cutoff that they have, and so does any new group."""
+    found, given = cutoff_forms.from_setting(setting), dial.config.cutoff
+    moved = (each for each in needed if each.depends_on_setting)
+    read = {group for each in moved for part in each.slices.counted for group in groups_read(each, part, dial.scores)}
+    if not (isinstance(found, GroupCutoffs) and isinstance(given, GroupCutoffs)) or len(read) == len(dial.names):
+        return setting
+    names = [dial.names[group] for group in sorted(read)]
+    parts = (cutoff_forms.from_ends(*ends) for ends in cutoff_forms.ends_of_groups(found, names))
+    values = {name: part for name, part in zip(names, parts, strict=True) if part != given.default}
+    return cutoff_forms.to_setting(given.model_copy(update={"values": values}))
+
+
 def _found(
     evaluators: Criteria,
     required: set[str],
@@ -111,7 +127,8 @@ def _found(
         return context.setting if agreed is None else agreed, False
 
     dial = context.rule.dial(replace(search_for(needed, {}), explore=explore))
-    setting = dial.name(0)
+    assert isinstance(dial, CutoffList)
+    setting = _leaving_unread_groups(dial.name(0), dial, needed)
     context = replace(context, setting=dial.encode(setting))
     if not all(each.holds(each.binding, context.setting) for each in needed if each.binding):
         return None
@@ -126,7 +143,8 @@ def _found(
     lasting = LastingSearch([curve for curve in curves if curve.name in required], dial, size_ratio).near(setting)
     if lasting:
         rate = review_rate(lasting.setting)
-        lasting = None if (rate or 0) > MOST_REVIEWED else lasting.model_copy(update={"review_rate": rate})
+        completed = {"setting": _leaving_unread_groups(lasting.setting, dial, needed), "review_rate": rate}
+        lasting = None if (rate or 0) > MOST_REVIEWED else lasting.model_copy(update=completed)
     origins = [lasting.setting] if lasting else []
     return Alternative(
         kind=kind,

@@ -10,7 +10,7 @@ from evalspec.base.arrays import Floats, Integers, Settings
 from evalspec.base.types import Setting
 from evalspec.spec.models import Criterion
 
-_STEP_RATIO = 1.5
+_STEPS_EACH_WAY = 26
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Dial:
     def around(self, setting: Setting) -> tuple[list[Setting], Settings]:
         """Short settings on both sides of this one, ever further apart: as written, and encoded."""
         at, last = self.locate(setting), len(self) - 1
-        offsets = np.unique((_STEP_RATIO ** np.arange(np.log(len(self)) / np.log(_STEP_RATIO) + 2)).astype(int))
+        offsets = np.unique(np.geomspace(1, len(self) + 1, _STEPS_EACH_WAY).astype(int))
         runs = [
             (max(low, 0), min(high, last))
             for near, far in pairwise(offsets.tolist())

@@ -8,12 +8,14 @@ from pathlib import Path
 from evalspec.base.text import fold, listed
 from evalspec.digest import binding_keys
 from evalspec.judge.records import CriterionResult
+from evalspec.registry import rule_with
 from evalspec.result import Document
 from evalspec.signoff.approvals import CheckedSignoff, check_signoffs, valid_approvals
 from evalspec.signoff.check import Check
 from evalspec.signoff.files import check_files, check_plugins
 from evalspec.signoff.rejections import earlier_rejections
 from evalspec.signoff.store import SignoffStore
+from evalspec.spec.diff.config import is_another_rule
 from evalspec.spec.models import Config, Criterion, Specs, Team
 from evalspec.spec.waivers import own_limits
 
@@ -35,6 +37,7 @@ def run_checks(
     found = [
         *_verdict(document, today),
         *_specs(document, specs),
+        *_rule(document),
         *check_files(document, files),
         *check_plugins(document, plugins),
     ]
@@ -99,6 +102,16 @@ def _specs(document: Document, specs: Specs) -> Iterator[Check]:
         changes += [f"{key} differs in {specs.place(name).file}" for key in _differing(then[name], now[name])]
     for change in changes or ["the teams differ"]:
         yield Check("missing", "specs", f"they have changed since the result was made: {change}")
+
+
+def _rule(document: Document) -> Iterator[Check]:
+    """An option may change a setting's numbers. Another kind of rule must be in the specs, where `diff` sees it."""
+    config, dial, setting = document.specs.config, document.negotiation.dial, document.negotiation.current
+    if dial is None or setting is None:
+        return
+    if is_another_rule(getattr(config, dial), getattr(rule_with(config, dial).at(setting).config, dial)):
+        says = f"an option gave another kind of `{dial}` than evalspec.yaml has; write it there, and check again"
+        yield Check("missing", "rule", says)
 
 
 def _differing(old: Config | Team, new: Config | Team) -> list[str]:

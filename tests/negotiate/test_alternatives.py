@@ -52,7 +52,7 @@ def test_none_is_offered_if_it_would_review_too_much_or_is_turned_off(tmp_path):
 
 def test_criteria_on_separate_rows_are_offered_separate_cutoffs(tmp_path):
     setting = offered(tmp_path, APART, scored())["groups"]["setting"]
-    assert len(setting["values"]) == 1
+    assert (setting["default"], sorted(setting["values"])) == (0.5, ["north", "south"])  # No criterion reads west.
     assert judge(tmp_path, APART, scored(), cutoff=setting)["verdict"] == "accepted"
 
 

@@ -253,10 +253,12 @@ def test_diff_words_a_switch_as_it_is_written(tmp_path):
         ({"by": "line", "default": 0.5}, {"by": "plant", "default": 0.3}, True),
     ],
 )
-def test_an_option_that_changes_the_kind_of_rule_is_a_warning(tmp_path, written, given, warns):
-    specs = write_specs(tmp_path / "specs", [RECALL, QUEUE], cutoff=written, reviewer=REVIEWER)
-    found = evalspec.check(specs, "rows.csv", cutoff=given).warnings
-    assert ["`--cutoff` gives another kind of rule" in each for each in found] == [True] * warns
+def test_an_option_that_changes_the_kind_of_rule_is_a_warning_and_stops_a_release(tmp_path, written, given, warns):
+    team = {"signoff": "none", "criteria": [RECALL | {"min": 0.01}, QUEUE]}
+    specs = write_specs(tmp_path / "specs", {"t": team}, cutoff=written, reviewer=REVIEWER)
+    (result := evalspec.check(specs, "rows.csv", cutoff=given)).to_json("result.json")
+    assert ["`--cutoff` gives another kind of rule" in each for each in result.warnings] == [True] * warns
+    assert result and cli("verify", "result.json", "--specs", "specs").code == warns
 
 
 def test_compare_offers_a_band_before_a_compromise_and_says_what_it_assumes(tmp_path):

@@ -104,3 +104,8 @@ def test_the_option_and_the_mistakes(tmp_path):
 def test_diff_tells_another_scale_from_a_new_rule(tmp_path, old, code):
     before = write_specs(tmp_path / "old", [probe("mae")], **TASK, **old)
     assert cli("diff", before, write_specs(tmp_path / "new", [probe("mae")], **TASK, scale=1.2)).code == code
+
+
+def test_the_summary_says_that_the_offset_is_added(tmp_path):
+    specs = write_specs(tmp_path / "specs", [probe("mae")], **TASK, scale=1.1, offset=-2)
+    assert "An offset of -2 is then added" in str(evalspec.check(specs, mixed())).replace("−", "-")

@@ -18,7 +18,7 @@ from evalspec.negotiate.intervals import IntervalSet
 from evalspec.negotiate.search.exact import ExactSolver
 from evalspec.negotiate.search.simplify import Simplifier
 from evalspec.negotiate.search.solvers import solver_for
-from evalspec.negotiate.search.terms import Goal, Piece, Term, terms_of
+from evalspec.negotiate.search.terms import Goal, Piece, Term, are_met, terms_of
 from evalspec.rules.cutoff_list import shortest
 from evalspec.rules.cutoff_space import CutoffSpace
 
@@ -92,8 +92,8 @@ class Explorer:
             return found
 
         goal = Goal(terms(each for each in self._terms if each not in yielding), terms(yielding))
-        setting = self._solver.solve(goal, start)
-        return None if setting is None else self._simplifier.simplest(goal, setting)
+        setting, needs_band = self._solver.solve(goal, start), bool(self._scores.review_share(start)[0])
+        return None if setting is None else self._simplifier.simplest(goal, setting, needs_band)
 
     def settings(self, costs: Mapping[str, Curve]) -> Settings:
         """The first is the agreement, or the current setting if there is none."""
@@ -115,12 +115,12 @@ class Explorer:
     def _keep(self, settings: Settings) -> None:
         self._found.append(settings)
         for each, terms in self._terms.items():
-            self._met[each] = np.append(self._met[each], Goal(terms).misses(settings)[0] <= 0)
+            self._met[each] = np.append(self._met[each], are_met(terms, settings))
 
     def _keep_seeds(self) -> None:
         """The extremes, and one seed for each set of criteria that some seed meets."""
         seeds = self._space.seeds
-        met = np.reshape([Goal(terms).misses(seeds)[0] <= 0 for terms in self._terms.values()], (-1, len(seeds)))
+        met = np.reshape([are_met(terms, seeds) for terms in self._terms.values()], (-1, len(seeds)))
         kept = {0, *self._extremes, *(np.unique(met, axis=1, return_index=True)[1] if len(met) else ())}
         self._keep(np.concatenate([shortest(self._scores, seeds[[at]]) for at in sorted(kept)]))
 

@@ -6,10 +6,10 @@ from itertools import product
 
 import numpy as np
 
-from evalspec.base.arrays import Floats, Mask, Settings
+from evalspec.base.arrays import Floats, Settings
 from evalspec.negotiate.search.exact import ExactSolver
 from evalspec.negotiate.search.solvers import Solver, solver_for
-from evalspec.negotiate.search.terms import Goal, Piece, Term
+from evalspec.negotiate.search.terms import Goal, Piece, Term, are_met
 from evalspec.rules.cutoff_list import departures, shortest
 from evalspec.rules.cutoff_space import CutoffSpace
 
@@ -63,7 +63,7 @@ class Simplifier:
             terms = [*self._terms, *goal.hard, *([self._reviews] if space.band else [])]
             self._solvers[key] = solver_for(space, terms, promised=False)
         found = self._solvers[key].solve(goal, start)
-        return found if found is not None and _meet(goal.hard, found)[0] else None
+        return found if found is not None and are_met(goal.hard, found)[0] else None
 
     def _fewest_reviews(self, terms: Sequence[Term], setting: Settings, needs_band: bool) -> Settings:
         fewest = None if needs_band else self._solve(self._space.without_band(), Goal(terms), setting)
@@ -89,7 +89,7 @@ class Simplifier:
         for group in range(self._scores.count):
             tried = settings.copy()
             tried[:, group] = defaults
-            settings = np.where(_meet(terms, tried)[:, None, None], tried, settings)
+            settings = np.where(are_met(terms, tried)[:, None, None], tried, settings)
         return settings[[np.argmin([departures(each) for each in settings])]]
 
     def _centred(self, terms: Sequence[Term], setting: Settings) -> Settings:
@@ -101,7 +101,7 @@ class Simplifier:
             breakpoints = self._scores.all_breakpoints if others else self._scores.breakpoints[first]
             cutoffs = np.union1d(breakpoints[np.linspace(0, len(breakpoints) - 1, _CENTRING_STEPS).astype(int)], cutoff)
             tried, at = np.where(own, cutoffs[:, None, None], setting), cutoffs.searchsorted(cutoff)
-            unmet = np.flatnonzero(~_meet(terms, tried))
+            unmet = np.flatnonzero(~are_met(terms, tried))
             if at not in unmet:
                 below, above = unmet[unmet < at].max(initial=-1), unmet[unmet > at].min(initial=len(cutoffs))
                 setting = tried[[(below + above) // 2]]
@@ -134,10 +134,6 @@ def _round(numbers: Floats, context: Context) -> Floats:
     return np.array([float(context.plus(Decimal(repr(number)))) for number in numbers.tolist()])
 
 
-def _meet(terms: Sequence[Term], settings: Settings) -> Mask:
-    return Goal(terms).misses(settings)[0] <= 0
-
-
 def _first_to_meet(terms: Sequence[Term], settings: Settings) -> Settings:
     """The last is known to be good enough."""
-    return settings[[np.append(_meet(terms, settings)[:-1], True).argmax()]]
+    return settings[[np.append(are_met(terms, settings)[:-1], True).argmax()]]

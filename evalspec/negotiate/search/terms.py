@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from evalspec.base.arrays import Floats, Settings
+from evalspec.base.arrays import Floats, Mask, Settings
 from evalspec.base.limits import Limits
 from evalspec.base.types import Side
 from evalspec.judge.curves import UNDEFINED, Curve
@@ -67,6 +68,13 @@ def worst(misses: Sequence[Floats], size: int) -> Floats:
     return np.where(np.isnan(largest), np.inf, largest)
 
 
+class Misses(NamedTuple):
+    """The worst miss of each kind, at each setting."""
+
+    hard: Floats
+    soft: Floats
+
+
 @dataclass(frozen=True)
 class Goal:
     """To meet every `hard` term, and then to make the worst `soft` one least. There is no gain below `enough`."""
@@ -75,10 +83,13 @@ class Goal:
     soft: Sequence[Term] = ()
     enough: float = 0.0
 
-    def misses(self, settings: Settings) -> tuple[Floats, Floats]:
-        """The worst hard miss, and the worst soft one."""
+    def misses(self, settings: Settings) -> Misses:
         hard, soft = (worst([term.miss(settings) for term in terms], len(settings)) for terms in (self.hard, self.soft))
-        return hard, np.maximum(soft, self.enough)
+        return Misses(hard, np.maximum(soft, self.enough))
+
+
+def are_met(terms: Sequence[Term], settings: Settings) -> Mask:
+    return Goal(terms).misses(settings).hard <= 0
 
 
 def terms_of(evaluator: CriterionEvaluator, limits: Limits, scores: GroupScores, on_estimates: bool) -> list[Term]:
@@ -86,7 +97,7 @@ def terms_of(evaluator: CriterionEvaluator, limits: Limits, scores: GroupScores,
     ranges, counted = evaluator.deciding_ranges(on_estimates), evaluator.slices.counted
     if any(curve is UNDEFINED for curve in evaluator.deciding_curves(limits, on_estimates).values()):
         return []
-    groups = {part: _groups_read(evaluator, part, scores) for part in counted}
+    groups = {part: groups_read(evaluator, part, scores) for part in counted}
     reads = [frozenset[int]().union(*groups.values())] if evaluator.aggregated else list(groups.values())
     terms = []
     for side in limits.sides():
@@ -104,7 +115,8 @@ def _miss(limits: Limits, side: Side, curve: Curve, settings: Settings) -> Float
     return miss
 
 
-def _groups_read(evaluator: CriterionEvaluator, part: Slice, scores: GroupScores) -> frozenset[int]:
+def groups_read(evaluator: CriterionEvaluator, part: Slice, scores: GroupScores) -> frozenset[int]:
+    """The groups whose cutoffs decide some of a slice's rows."""
     criterion = evaluator.criterion
     if part.subset is None or (criterion.versus == "train" and scores.by not in criterion.grouped_by):
         return frozenset(range(scores.count))

@@ -70,6 +70,8 @@ def assumptions(document: Document, dial: DialWording) -> Iterator[str]:
         )
         if rest := list(_left_out(document)):
             yield " ".join(rest)
+    elif dial.rule.assumes:
+        yield dial.rule.assumes
     if isinstance(config.cutoff, GroupCutoffs):
         yield cutoffs.UNLAWFUL
 
@@ -103,9 +105,9 @@ def _left_out(document: Document) -> Iterator[str]:
         yield _NO_REVIEWER
     priced = {team.team: bool(team.costs.review) for team in teams if team.costs}
     if paying := [team for team, pays in priced.items() if pays]:
-        yield f"The costs of {listed(paying, MOST_NAMED)} include the reviews."
+        yield f"Reviews are counted in what it costs {listed(paying, MOST_NAMED)}."
     if free := [team for team, pays in priced.items() if not pays]:
-        yield f"The costs of {listed(free, MOST_NAMED)} put no price on a review."
+        yield f"No price is put on a review for {listed(free, MOST_NAMED)}."
 
 
 def _unmet(alternative: Alternative) -> list[str]:

@@ -36,10 +36,7 @@ class DialWording:
 
     @property
     def about(self) -> str:
-        """What is assumed of a reviewer is left out, since it has a place of its own."""
-        config = self.rule.config
-        about = f"{self.rule.about.format(**dict(config.words))} {'' if config.reviewer else self.rule.assumes}"
-        return about.strip() if self.negotiation.dial else ""
+        return self.rule.about.format(**dict(self.rule.config.words)) if self.negotiation.dial else ""
 
     @property
     def one(self) -> str:
