@@ -30,6 +30,10 @@ def binding_keys(spec: Config | Team) -> dict[str, Any]:
     return spec.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude=_FREE_TEXT[type(spec)])
 
 
+def spec_hash(spec: Config | Team) -> str:
+    return _sha256(None, binding_keys(spec))
+
+
 def _digest(stored: Mapping[str, Any]) -> str:
     specs, data, negotiation = stored["specs"], stored["data"], stored["negotiation"]
     exact = {

@@ -30,6 +30,7 @@ from evalspec.plugins.loading import load_plugins
 from evalspec.registry import CATALOGUE, rule_for, rule_with, subset_of
 from evalspec.report.formats.mistakes import check_mistakes_target
 from evalspec.report.outputs import ReportSource, check_targets
+from evalspec.report.text.settling import with_way_numbers
 from evalspec.result import FORMAT, Data, Document, Location, Locations, StoredSpecs
 from evalspec.spec.diff.config import is_another_rule
 from evalspec.spec.load import load_folder
@@ -135,7 +136,7 @@ def evaluate(
         notes=(*inputs.notes, *warnings),
         locations=_locations(specs, inputs),
     )
-    return document.with_hashes(), context
+    return with_way_numbers(document).with_hashes(), context
 
 
 def _pictures(context: EvaluationContext, costs: Mapping[str, Costs]) -> tuple[Picture, ...]:

@@ -82,6 +82,9 @@ class Lasting(Record):
 
 
 class Settlement(Record):
+    """`way` is its number in the reports, as it is an alternative's."""
+
+    way: int | None = None
     by: str | None
     setting: Setting
     changes: tuple[Change, ...]
@@ -170,6 +173,7 @@ class Alternative(Record):
     `setting`. With validation rows, `confirmed` says whether it holds on the test rows too.
     """
 
+    way: int | None = None
     kind: AlternativeKind
     setting: Setting
     reviewer: dict[str, float] | None = None

@@ -8,7 +8,6 @@ from pathlib import Path
 from evalspec.base.text import fold, listed
 from evalspec.digest import binding_keys
 from evalspec.judge.records import CriterionResult
-from evalspec.registry import rule_with
 from evalspec.result import Document
 from evalspec.signoff.approvals import CheckedSignoff, check_signoffs, valid_approvals
 from evalspec.signoff.check import Check
@@ -106,10 +105,8 @@ def _specs(document: Document, specs: Specs) -> Iterator[Check]:
 
 def _rule(document: Document) -> Iterator[Check]:
     """An option may change a setting's numbers. Another kind of rule must be in the specs, where `diff` sees it."""
-    config, dial, setting = document.specs.config, document.negotiation.dial, document.negotiation.current
-    if dial is None or setting is None:
-        return
-    if is_another_rule(getattr(config, dial), getattr(rule_with(config, dial).at(setting).config, dial)):
+    dial = document.negotiation.dial
+    if dial and is_another_rule(getattr(document.specs.config, dial), getattr(document.rule.config, dial)):
         says = f"an option gave another kind of `{dial}` than evalspec.yaml has; write it there, and check again"
         yield Check("missing", "rule", says)
 

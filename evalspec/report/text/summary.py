@@ -12,6 +12,7 @@ from evalspec.report.text.advice import cautions, lacks_data, recommendations
 from evalspec.report.text.alternatives import assumptions, none_found
 from evalspec.report.text.criterion import Wording, group_name, sentence, teams_of, wordings
 from evalspec.report.text.dial import DialWording, dial_of
+from evalspec.report.text.settling import command_for
 from evalspec.report.text.warnings import warnings_of
 from evalspec.report.text.ways import Recommendation
 from evalspec.result import Document
@@ -75,6 +76,7 @@ class Summary:
     merged_conflicts: tuple[ConflictView, ...]
     obstacles: tuple[Blocker, ...]
     ways: tuple[Recommendation, ...]
+    settle_command: str
     no_alternative: str
     cautions: tuple[str, ...]
 
@@ -111,6 +113,7 @@ def summarise(document: Document) -> Summary:
         merged_conflicts=tuple(_merged(negotiation.conflicts, words, blockers, dial)),
         obstacles=tuple(sorted(obstacles, key=lambda blocker: blocker.wording.name not in unreachable)),
         ways=ways,
+        settle_command=command_for(document, ways),
         no_alternative=none_found(document),
         cautions=(*cautions(document, ways, dial), *_general_cautions(document, words, dial)),
     )
