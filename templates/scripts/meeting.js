@@ -112,6 +112,7 @@ function showStop() {
   if (start) showSliders();
   showPresets();
   showEdits();
+  announce();
 }
 
 function showCriterion(criterion) {
@@ -147,7 +148,13 @@ function showPresets() {
     return pressed;
   });
   say(one("[data-confirmation]"), applied.length ? wayOf(applied[0].dataset.preset).confirmation : "");
-  panel.classList.toggle("tried", applied[0]?.dataset.preset !== "now");
+}
+
+// The rest of the page learns of a what-if from the body's `data-what-if`, and from an event at each change.
+function announce() {
+  if (stop !== data.current || editables.some(isChanged)) document.body.dataset.whatIf = "true";
+  else delete document.body.dataset.whatIf;
+  document.dispatchEvent(new Event("whatif"));
 }
 
 const boxes = ["The model's setting", ...names].map((title) => {

@@ -207,6 +207,18 @@ def test_trying_changes_nothing_else_and_every_printed_page_of_it_says_what_it_i
     assert tried and all("NOTTHEVERDICT" in sheet and "Approve" not in sheet for sheet in tried)
 
 
+def test_the_rest_of_the_page_is_told_exactly_while_there_is_a_what_if(report_for, page):
+    report = report_for([catch(0.9)], scored(200))
+    page.evaluate("document.addEventListener('whatif', () => (window.heard = document.body.dataset.whatIf ?? 'no'))")
+    report.turn_to(0)
+    assert page.evaluate("heard") == "true"
+    page.click('[data-preset="now"]')
+    assert page.evaluate("heard") == "no"
+    for typed, heard in (("80", "true"), ("90.0", "no")):
+        page.fill("[data-editable] input", typed)
+        assert page.evaluate("heard") == heard
+
+
 def test_it_reads_whole_without_scripts(browser):
     with browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
