@@ -107,6 +107,7 @@ class Config(Record):
     volume: Volume | None = None
     words: Words = Field(default_factory=Words)
     baseline: Baseline | None = None
+    baseline_name: str | None = None
     groups: dict[str, DerivedGroup] = Field(default_factory=dict)
     features: tuple[str, ...] = ()
     missing: Literal["error", "drop"] = "error"

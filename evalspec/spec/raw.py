@@ -107,6 +107,7 @@ class RawWords(RawModel):
 
 
 class RawBaseline(RawModel):
+    name: OptionalText = key("What the reports call it, in place of “the model in production”.")
     score: Name | None = key("The column with the baseline's score.")
     prediction: Name | None = key("The column with the baseline's decision or predicted value.")
     scores: KeyValues[Name] | None = key("Multiclass: the baseline's score column of each class.")

@@ -4,7 +4,7 @@ name: Bakery demand forecast
 about: A model forecasts how many loaves each store will sell the next day. The predictions are simulated.
 task: regression
 columns: {label: demand, prediction: forecast}
-baseline: {prediction: same_day_last_week}
+baseline: {prediction: same_day_last_week, name: a repeat of last week}
 offset: 0  # Loaves added to every forecast, as safety stock.
 volume: {items: 43800, per: year}  # 120 stores, every day.
 words: {items: store days}

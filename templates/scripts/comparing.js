@@ -49,9 +49,11 @@ function readingOf(criterion, reading, stop) {
   const text = at(reading.texts, stop);
   const value = at(reading.values ?? criterion.figures[reading.side], stop);
   if (value === null) return reading.label.includes(" sure ") ? "" : text;
-  const shown = parseFloat(text.replace("−", "-").replaceAll(",", "")) / criterion.scale;
+  // A difference has a word in place of its sign: "2 points lower".
+  const sign = text.endsWith(" lower") ? -1 : 1;
+  const shown = (sign * parseFloat(text.replace("−", "-").replaceAll(",", ""))) / criterion.scale;
   const misleads = criterion.editables.some(
     (editable) => isChanged(editable) && meets(shown, editable.side, limitOf(editable)) !== meets(value, editable.side, limitOf(editable)),
   );
-  return [reading.label, misleads && (value < shown ? "just under" : "just over"), text].filter(Boolean).join(" ");
+  return [reading.label, misleads && (sign * value < sign * shown ? "just under" : "just over"), text].filter(Boolean).join(" ");
 }

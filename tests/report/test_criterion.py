@@ -1,6 +1,8 @@
 import pytest
 
+from evalspec.judge.records import Finding
 from evalspec.report.text.criterion import capital, round_robin, wordings
+from evalspec.report.text.findings import remarks
 from tests.report.scenes import judged, rows
 
 PHRASES = [
@@ -88,3 +90,36 @@ def test_a_name_with_its_own_capitals_keeps_them():
         "iOS gives way",
         "",
     ]
+
+
+def test_a_difference_has_a_word_in_place_of_its_sign(words):
+    data = rows()
+    wrong = ((data["score"] >= 0.5) != data["label"]).mean()
+    assert words[13].has() == f"{(1 - wrong / data['label'].mean()) * 100:.3g}% lower"
+    assert words[13].limit(-0.2, "max") == "20% lower"
+    figures = [words[14].figure(value) for value in (0.01, -0.03, 0)]
+    assert figures == ["1 point higher", "3 points lower", "0 points"]
+    assert words[15].figure(-120) == "120 a year lower" and words[15].figure(-120, with_period=False) == "120 lower"
+
+
+@pytest.mark.parametrize(
+    ("number", "interval", "said"),
+    [
+        (13, (-0.12, -0.07), "7% to 12% lower"),
+        (13, (-0.12, 0.07), "12% lower to 7% higher"),
+        (14, (0.02, 0.05), "2 to 5 points higher"),
+        (14, (-0.05, 0), "0 to 5 points lower"),
+        (14, (-0.01, 0.05), "1 point lower to 5 points higher"),
+        (4, (430, 537), "430 to 537 a year"),
+    ],
+)
+def test_a_range_of_differences_starts_at_the_smaller_one(words, number, interval, said):
+    assert words[number].likely(Finding(rows=1, value=0, interval=interval)) == said
+
+
+def test_groups_of_two_columns_are_told_apart_in_a_list():
+    data = {"label": [1] * 4, "score": [0, 0, 1, 1], "plant": ["a", "b", "a", "b"], "shift": ["x", "y", "y", "x"]}
+    criterion = {"metric": "recall", "min": 0.5, "for_each": ["plant", "shift"]}
+    (wording,) = wordings(judged({"product": [criterion]}, data, positive="1")).values()
+    assert wording.wants() == "at least 50% of defects caught for every combination of plant and shift"
+    assert wording.has() == "0% (a / x)" and "missed for a / x and b / y" in remarks(wording)

@@ -13,7 +13,7 @@ from pathlib import Path
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 from jinja2.utils import htmlsafe_json_dumps
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from evalspec.base.errors import InputError, Place
 from evalspec.base.files import PathLike, shipped
@@ -25,6 +25,7 @@ _LOGOS = {"logo.svg": "image/svg+xml", "logo.png": "image/png", "logo.jpg": "ima
 _RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
 _RIGHT_TO_LEFT_RUN = re.compile(f"{_RIGHT_TO_LEFT}+(?:\\s+{_RIGHT_TO_LEFT}+)*")
 _OVERRIDES = re.compile("[\u202a-\u202e]")
+_IN_BACKTICKS = re.compile(r"(?<!\w)`([^`]+)`")
 
 
 def render(name: str, context: Mapping[str, object], folder: PathLike | None = None) -> str:
@@ -56,7 +57,7 @@ def _environment(templates: Path | None) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(capital=capital, sentence=sentence, listed=listed, counted=counted)
-    environment.filters.update(foremost=round_robin, direction=_direction, json=_json, by_stop=_by_stop)
+    environment.filters.update(foremost=round_robin, direction=_direction, json=_json, by_stop=_by_stop, note=_note)
     environment.globals.update(STATUSES=STATUSES)
     return environment
 
@@ -71,6 +72,11 @@ def _json(value: object) -> Markup:
 
 def _by_stop(texts: Sequence[str]) -> Markup:
     return _json([_finalize(text) for text in texts])
+
+
+def _note(text: str) -> Markup:
+    """A sentence of ours, in which backticks mark keys and columns as they do in the terminal."""
+    return Markup(_IN_BACKTICKS.sub(r"<code>\1</code>", str(escape(_finalize(text)))))
 
 
 def _direction(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from evalspec.base import numbers
 from evalspec.base.limits import Limits
 from evalspec.base.numbers import Limit
-from evalspec.base.text import fold, listed
+from evalspec.base.text import fold, listed, one_line
 from evalspec.base.types import Period, Side
 from evalspec.data.inputs import Note
 from evalspec.judge.records import CriterionResult, Finding
@@ -39,6 +39,7 @@ class Wording:
     team: Team
     spec: Criterion
     result: CriterionResult
+    baseline_name: str | None = None
 
     @property
     def name(self) -> str:
@@ -68,6 +69,8 @@ class Wording:
     @property
     def other(self) -> str:
         """What a `versus` criterion compares the model with."""
+        if self.spec.versus == "baseline" and (name := one_line(self.baseline_name or "")):
+            return name
         return _OTHERS[self.spec.versus] if self.spec.versus else ""
 
     @property
@@ -84,16 +87,14 @@ class Wording:
         """A measured figure, with as many digits as it takes to show which side of the limits it is on."""
         if value is None:
             return "no value"
-        digits = self._figure_digits(value, own)
-        return digits + self._unit_after(digits, own, with_period)
+        return " ".join(filter(None, self._amount(self._figure_digits(value, own), own, with_period)))
 
     def limit(self, value: float, side: Side, with_period: bool = True) -> str:
-        """A limit, signed under `versus`."""
+        """A limit, which under `versus` is "10% lower" or "2 points higher"."""
         plain_share = self.result.unit == "share" and not (self.spec.versus or self.spec.between)
         if plain_share and (odds := numbers.one_in(value)):
             return odds
-        sign, digits = "+" if self.spec.versus and value > 0 else "", self.limit_digits(value, side)
-        return sign + digits + self._unit_after(digits, with_period=with_period)
+        return " ".join(filter(None, self._amount(self.limit_digits(value, side), False, with_period)))
 
     def wants(self, limits: list[Limit] | None = None) -> str:
         """Completes "product wants …", at the criterion's own limits or at others."""
@@ -102,24 +103,33 @@ class Wording:
         proof = f", shown with {numbers.exact(confidence * 100)}% confidence" if confidence else ""
         return self._requirement(limits) + self._scope() + proof
 
-    def has(self) -> str:
+    def has(self, with_period: bool = True) -> str:
         """The figure that the model has now, and whose it is if one group decides."""
-        figure = self.figure(self.result.value)
+        figure = self.figure(self.result.value, with_period=with_period)
         if self.result.value is None:
             return figure
         if self.spec.for_each:
             worst = (part for part in self.result.slices if part.value == self.result.value)
             return figure + next((f" ({group_name(part.group)})" for part in worst if part.status != "skipped"), "")
-        return f"a gap of {figure}" if self.spec.between and self.spec.gap == "difference" else figure
+        if self.spec.between and self.spec.gap == "difference" and not self.spec.versus:
+            return f"a gap of {figure}"
+        return figure
 
-    def likely(self, finding: Finding, own: bool = False) -> str:
-        """The interval, with its unit said once: "430 to 537 a month"."""
+    def likely(self, finding: Finding, own: bool = False, with_period: bool = True) -> str:
+        """The interval, with its unit and direction said once: "430 to 537 a month", "7% to 12% lower"."""
         if finding.interval is None or finding.value is None:
             return ""
         low, high = (self._figure_digits(end, own) for end in finding.interval)
-        low_unit, high_unit = self._unit_after(low, own), self._unit_after(high, own)
-        repeated = low_unit == high_unit and low_unit != "%"
-        return f"{low}{'' if repeated else low_unit} to {high}{high_unit}"
+        ways = [self._direction(digits, own) for digits in (low, high)]
+        if "lower" in ways and "higher" not in ways:
+            low, high = high, low
+        (first, first_way), (last, last_way) = (self._amount(digits, own, with_period) for digits in (low, high))
+        unit = self._unit_after(high, own, with_period)
+        if first_way and first_way != last_way:
+            first += f" {first_way}"
+        elif unit != "%" and unit == self._unit_after(low, own, with_period):
+            first = first.removesuffix(unit)
+        return f"{first} to {last} {last_way}".rstrip()
 
     @property
     def first_missed(self) -> int | None:
@@ -189,8 +199,18 @@ class Wording:
     def _figure_digits(self, value: float, own: bool) -> str:
         scale = self.scale(own)
         limits = [] if own else [(side, bound * scale) for side, bound in self.limits + self.waiver_limits]
-        digits = numbers.beside(value * scale, [*limits, ("min", 100)] if scale == 100 else limits)
-        return f"+{digits}" if self.spec.versus and not own and value > 0 else digits
+        return numbers.beside(value * scale, [*limits, ("min", 100)] if scale == 100 else limits)
+
+    def _direction(self, digits: str, own: bool) -> str:
+        """A difference has a word in place of its sign, since "10% below; has −9%" reads as a double negative."""
+        if own or not self.spec.versus or not digits.strip("−0."):
+            return ""
+        return "lower" if digits.startswith("−") else "higher"
+
+    def _amount(self, digits: str, own: bool, with_period: bool) -> tuple[str, str]:
+        """The digits with their unit, and their direction."""
+        direction = self._direction(digits, own)
+        return (digits.lstrip("−") if direction else digits) + self._unit_after(digits, own, with_period), direction
 
     @property
     def _period_phrase(self) -> str:
@@ -202,7 +222,7 @@ class Wording:
         if self.result.unit == "share":
             if own or not (self.spec.between or self.spec.versus):
                 return "%"
-            return " point" if digits.lstrip("+−") == "1" else " points"
+            return " point" if digits.lstrip("−") == "1" else " points"
         currency = self.team.costs.unit if self.result.unit == "money" and self.team.costs else None
         return (f" {currency}" if currency else "") + (self._period_phrase if with_period else "")
 
@@ -237,7 +257,7 @@ class Wording:
         return f"{extent} {digits}{self._unit_after(digits)} {'above' if bound > 0 else 'below'}"
 
     def _pair(self) -> str:
-        groups, reference = listed(map(_column_words, self.spec.between)), self.spec.reference
+        groups, reference = " / ".join(map(_column_words, self.spec.between)), self.spec.reference
         return f"{reference} and any other {groups} group" if reference else f"{groups} groups"
 
     def _gap(self, amount: str) -> str:
@@ -249,9 +269,9 @@ class Wording:
     def _scope(self) -> str:
         spec, parts = self.spec, []
         if spec.for_each:
-            parts.append(f" for every {listed(map(_column_words, spec.for_each))}")
+            parts.append(f" for every {_grouping(spec.for_each)}")
         if spec.mean_over:
-            parts.append(f", averaged over every {listed(map(_column_words, spec.mean_over))}")
+            parts.append(f", averaged over every {_grouping(spec.mean_over)}")
         if spec.where:
             parts.append(" where " + " and ".join(_condition(column, test) for column, test in spec.where.items()))
         if spec.weight_by:
@@ -265,7 +285,8 @@ class Wording:
 
 def wordings(document: Document) -> dict[str, Wording]:
     """Every criterion, by its full name."""
-    return {team.name_of(spec): Wording(team, spec, result) for team, spec, result in document.criteria()}
+    baseline = document.specs.config.baseline_name
+    return {team.name_of(spec): Wording(team, spec, result, baseline) for team, spec, result in document.criteria()}
 
 
 def teams_of(criteria: Iterable[str], words: Mapping[str, Wording]) -> list[str]:
@@ -283,7 +304,8 @@ def round_robin(items: Sequence[Item], most: int, team_of: Callable[[Item], str]
 
 
 def group_name(group: dict[str, str]) -> str:
-    return ", ".join(group.values())
+    """ "north / night". With a comma, a list of such groups would not show where one ends."""
+    return " / ".join(group.values())
 
 
 def note_text(note: Note) -> str:
@@ -302,6 +324,10 @@ def capital(text: str) -> str:
 
 def _column_words(column: str) -> str:
     return column.replace("_", " ")
+
+
+def _grouping(columns: Sequence[str]) -> str:
+    return "combination of " * (len(columns) > 1) + listed(map(_column_words, columns))
 
 
 def _condition(column: str, test: Filter) -> str:

@@ -4,7 +4,7 @@ import itertools
 
 from evalspec.base.text import fold
 from evalspec.spec.catalogue import Catalogue, TaskFacts
-from evalspec.spec.models import Columns, Config
+from evalspec.spec.models import Baseline, Columns, Config
 from evalspec.spec.raw import RawConfig
 from evalspec.spec.yaml.section import YamlSection
 from evalspec.spec.yaml.values import alternatives
@@ -20,7 +20,13 @@ def read_config(section: YamlSection[RawConfig], catalogue: Catalogue) -> Config
     task = catalogue[given.task]
     output = next(key for key in task.outputs if key != "scores")
     defaults = {"name": "Model evaluation", "columns": {key: key for key in (output, *task.column_keys)}}
-    config = Config.model_validate(defaults | given.model_dump(exclude={"format"}, exclude_none=True))
+    keys = given.model_dump(exclude={"format": True, "baseline": {"name"}}, exclude_none=True)
+    if given.baseline and section.has("baseline", "name"):
+        # The name is kept apart, so that `baseline: {name: …}` has the digest of a spec with no `baseline`.
+        keys["baseline_name"] = given.baseline.name
+        if not any(section.has("baseline", key) for key in Baseline.model_fields):
+            del keys["baseline"]
+    config = Config.model_validate(defaults | keys)
     _refuse_keys_of_other_tasks(section, task, catalogue)
     if given.columns:
         _check_columns(section, config.columns, task)

@@ -7,14 +7,14 @@ from evalspec.spec.catalogue import Catalogue
 from evalspec.spec.diff.changes import Difference, Effect, easier_if, if_changed, percentage, reworded
 from evalspec.spec.models import Config, GroupCutoffs, Specs
 
-_FREE_TEXT = ("name", "about", "words")
+_FREE_TEXT = ("name", "about", "words", "baseline_name")
 _COMPARED_SEPARATELY = (*_FREE_TEXT, "columns", "groups", "missing", "max_dropped", "teams")
 
 
 def compare_configs(old: Specs, new: Specs, catalogue: Catalogue) -> Iterator[Difference]:
     before, after = old.config, new.config
     for key in _FREE_TEXT:
-        yield from reworded(key, getattr(before, key), getattr(after, key))
+        yield from reworded(key.replace("_", "."), getattr(before, key), getattr(after, key))
     dials = dict.fromkeys(dial for task in catalogue.values() for dial in task.dials)
     for key in dials:
         was, now = getattr(before, key), getattr(after, key)
@@ -22,7 +22,11 @@ def compare_configs(old: Specs, new: Specs, catalogue: Catalogue) -> Iterator[Di
         yield from if_changed(key, effect, was, now, f"the model's `{key}`")
     for key, column in before.columns:
         yield from if_changed("columns", "unproved", column, getattr(after.columns, key), f"the `{key}` column")
-    mentioned = set(_all_strings([before.model_dump(exclude={"groups"}), *(team.model_dump() for team in old.teams)]))
+    mentioned = set(
+        _all_strings(
+            [before.model_dump(exclude={"groups", "baseline_name"}), *(team.model_dump() for team in old.teams)]
+        )
+    )
     mentioned |= {fold(group.column) for group in before.groups.values()}
     for name in before.groups | after.groups:
         effect = "unproved" if fold(name) in mentioned else "neutral"

@@ -163,7 +163,7 @@ def _compare_evidence(before: Criterion, after: Criterion) -> Iterator[Differenc
         skips = after.small_groups == "skip"
         says = "small groups are now skipped" if skips else "small groups are no longer skipped"
         yield Difference("small_groups", "easier" if skips else more_evidence, says)
-    old, new = ({tuple(map(fold, group)): ", ".join(group) for group in c.expect} for c in (before, after))
+    old, new = ({tuple(map(fold, group)): " / ".join(group) for group in c.expect} for c in (before, after))
     if gone := [name for key, name in old.items() if key not in new]:
         yield Difference("expect", "easier", f"{listed(gone)} need no longer be present")
     if added := [name for key, name in new.items() if key not in old]:
