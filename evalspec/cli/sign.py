@@ -1,61 +1,91 @@
 """`evalspec sign`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import click
 
+from evalspec.base.errors import InputError
 from evalspec.base.text import listed
 from evalspec.cli.output import is_interactive, say
 from evalspec.report.outputs import read_source
+from evalspec.report.text.signatures import warnings_for_signers
 from evalspec.report.text.summary import summarise
-from evalspec.report.text.warnings import unmet_warning_criteria, with_count
+from evalspec.report.text.warnings import with_count
 from evalspec.result import Document
-from evalspec.signoff.signing import owner_named, record, team_named
+from evalspec.signoff.importing import import_files
+from evalspec.signoff.signing import StoredDecision, owner_named, record, team_named
 from evalspec.signoff.store import folder_of
 from evalspec.spec.models import Team
 
 
 @click.command("sign")
 @click.argument("result")
-@click.option("--team", "name", required=True, metavar="TEAM", help="The team that you decide for.")
-@click.option("--as", "signer", required=True, metavar="OWNER", help="Your name, as it is in the team's `owners`.")
+@click.option("--team", "names", multiple=True, metavar="TEAM", help="The team that you decide for. May be repeated.")
+@click.option("--as", "signer", metavar="OWNER", help="Your name, as it is in the team's `owners`.")
 @click.option("--key", metavar="FILE", help="Your private SSH key, or the .pub of one that your agent holds.")
 @click.option("--reject", is_flag=True, help="Reject the result, instead of approving it.")
 @click.option("--comment", metavar="TEXT", help="A remark, which is signed too and which reports show.")
 @click.option("--checked", is_flag=True, help="Confirm every item of the team's `checklist`.")
-def command(
-    result: str, name: str, signer: str, key: str | None, reject: bool, comment: str | None, checked: bool
-) -> None:
+@click.option("--recorded-by", metavar="NAME", help="Your own name, if you enter the owner's decision for them.")
+@click.option("--evidence", metavar="FILE", help="A file that shows the decision, such as a scan. Its hash is kept.")
+@click.option("--import", "imports", multiple=True, metavar="FILE", help="Take in a sign-off that was made elsewhere.")
+def command(result: str, imports: tuple[str, ...], **options: Any) -> None:
     """Approve or reject RESULT for a team. The decision goes to signoffs/ beside RESULT.
 
-    It holds for this one evaluation: other specs, predictions or another model need a new one.
+    Give --team and --as, or else --import with a file that the report saved.
+    A decision holds for this one evaluation: other specs, predictions or another model need a new one.
     `evalspec verify` says whether the decisions on file allow a release.
     """
-    document = read_source(result)[0].document
-    team, summary = team_named(document, name), summarise(document)
-    warnings = [*summary.warnings, *unmet_warning_criteria(summary.words.values())]
+    if imports and any(value not in (None, False, ()) for value in options.values()):
+        raise InputError("`--import` takes no other option", help="the file says who decided what; leave them out")
+    if not imports and (not options["names"] or options["signer"] is None):
+        missing = "--as" if options["names"] else "--team"
+        raise InputError(f"`{missing}` is missing", help="give `--team TEAM --as OWNER`, or else `--import FILE`")
+    document, folder = read_source(result)[0].document, folder_of(result)
+    if imports:
+        decisions = import_files(document, folder, map(Path, imports), datetime.now(UTC))
+    else:
+        decisions = _decide(document, folder, **options)
+    for decision in decisions:
+        _show_decision(decision, is_imported=bool(imports))
+        for warning in _warnings(document, decision, is_imported=bool(imports)):
+            _say_line(f"warning: {warning}", err=True)
+
+
+def _decide(
+    document: Document,
+    folder: Path,
+    names: Sequence[str],
+    signer: str,
+    key: str | None,
+    reject: bool,
+    comment: str | None,
+    checked: bool,
+    recorded_by: str | None,
+    evidence: str | None,
+) -> list[StoredDecision]:
+    teams = {team.team: team for team in (team_named(document, name) for name in names)}.values()
+    summary = summarise(document)
+    warnings = warnings_for_signers(summary)
     _say_line(f"{document.specs.config.name}: {with_count(document.verdict, warnings)}. {summary.basis}.")
     for line in (*(f"warning: {text}" for text in warnings), *summary.waivers, f"digest {document.digest}"):
         _say_line(f"  {line}")
-    if team.checklist and not reject:
-        checked = _confirmed(team, checked)
-    path, earlier = record(
+    answers = [_confirmed(team, checked) for team in teams if team.checklist and not reject]
+    return record(
         document,
-        folder_of(result),
-        team,
+        folder,
+        teams,
         signer,
         "rejected" if reject else "approved",
         key=None if key is None else Path(key).expanduser(),
         comment=comment,
-        checked=checked and not reject,
+        checked=any(answers) and all(answers),
+        recorded_by=recorded_by,
+        evidence=None if evidence is None else Path(evidence).expanduser(),
     )
-    replaced = f", in place of an earlier {'approval' if earlier == 'approved' else 'rejection'}" if earlier else ""
-    unsigned = ", unsigned" if key is None else ""
-    _say_line(f"{'Rejected' if reject else 'Approved'} for {team.team} by {signer}{unsigned}{replaced}.")
-    _say_line(f"Wrote {path}")
-    for warning in _warnings(document, team, signer, key is not None, reject, checked):
-        _say_line(f"warning: {warning}", err=True)
 
 
 def _say_line(text: str, err: bool = False) -> None:
@@ -72,17 +102,43 @@ def _confirmed(team: Team, checked: bool) -> bool:
     return click.confirm("Have you checked all of these?", abort=True)
 
 
-def _warnings(document: Document, team: Team, signer: str, signed: bool, reject: bool, checked: bool) -> Iterator[str]:
-    if owner_named(team, signer) is None:
+def _show_decision(decision: StoredDecision, is_imported: bool) -> None:
+    said, earlier = decision.file.predicate, decision.earlier
+    parts = [f"{said.decision.capitalize()} for {said.team} by {said.signer}"]
+    if decision.key is None:
+        parts.append("unsigned")
+    parts += said.provenance
+    if earlier and is_imported and earlier.envelope == decision.file.envelope:
+        parts.append("as was on file already")
+    elif earlier:
+        parts.append(
+            f"in place of an earlier {'approval' if earlier.predicate.decision == 'approved' else 'rejection'}"
+        )
+    _say_line(", ".join(parts) + ".")
+    if is_imported and said.comment:
+        _say_line(f"  “{said.comment}”")
+    if is_imported and decision.key:
+        _say_line(f"  Signed with the key {decision.key}. `evalspec verify` checks that it is theirs.")
+    _say_line(f"Wrote {decision.file.path}")
+
+
+def _warnings(document: Document, decision: StoredDecision, is_imported: bool) -> Iterator[str]:
+    said = decision.file.predicate
+    team = team_named(document, said.team)
+    if owner_named(team, said.signer) is None:
         owners = f"its owners are {listed(team.owners)}" if team.owners else "its spec has no `owners`"
-        yield f"this will not count, since {signer} is not an owner of {team.team}; {owners}"
-    if reject:
+        yield f"this will not count, since {said.signer} is not an owner of {team.team}; {owners}"
+    if said.decision == "rejected":
         return
     if document.verdict != "accepted":
         yield f"this result is {document.verdict}, and no approval will make `evalspec verify` pass it"
     if team.signoff == "none":
         yield f"{team.team} has `signoff: none`, so it needs no approval"
-    elif team.signoff == "signed" and not signed:
-        yield f"this will not count, since {team.team} needs a signature; sign again with `--key`"
-    if team.signoff != "none" and team.checklist and not checked:
-        yield "this will not count until you confirm the checklist; sign again with `--checked`"
+    elif team.signoff == "signed" and decision.key is None:
+        remedy = "" if is_imported else "; sign again with `--key`"
+        yield f"this will not count, since {team.team} needs a signature{remedy}"
+    if team.signoff != "none" and not set(team.checklist) <= set(said.checked):
+        if is_imported:
+            yield "this will not count, since it does not confirm the checklist"
+        else:
+            yield "this will not count until you confirm the checklist; sign again with `--checked`"

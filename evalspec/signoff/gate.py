@@ -134,7 +134,8 @@ def _team(team: Team, signoffs: Sequence[CheckedSignoff], store: SignoffStore) -
         if veto.signature == "altered":
             yield Check("missing", team.team, f"{veto.file.path} was changed after it was signed; restore it")
         else:
-            yield Check("missing", team.team, f"rejected by {veto.signer}" + (f": “{comment}”" if comment else ""))
+            says = ", ".join([f"rejected by {veto.signer}", *veto.file.predicate.provenance])
+            yield Check("missing", team.team, says + (f": “{comment}”" if comment else ""))
     names = listed(each.signer + _caveat(each) for each in approvals)
     if team.signoff != "none" and len(approvals) < max(1, team.approvals):
         if not vetoes:
@@ -148,9 +149,9 @@ def _team(team: Team, signoffs: Sequence[CheckedSignoff], store: SignoffStore) -
 
 
 def _caveat(approval: CheckedSignoff) -> str:
-    if approval.signature == "unlisted":
-        return f" ({approval.key_fault})"
-    return " (unsigned)" if approval.signature == "unsigned" else ""
+    caveats = {"unlisted": [approval.key_fault], "unsigned": ["unsigned"]}.get(approval.signature, [])
+    caveats += approval.file.predicate.provenance
+    return f" ({'; '.join(caveats)})" if caveats else ""
 
 
 def _earlier_rejections(document: Document, store: SignoffStore, signoffs: Sequence[CheckedSignoff]) -> Iterator[Check]:

@@ -1,7 +1,11 @@
 """Recording one signer's decision."""
 
+import hashlib
 import os
-from datetime import UTC, datetime
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from evalspec.base.errors import InputError, Place
@@ -9,17 +13,26 @@ from evalspec.base.files import write_files
 from evalspec.base.text import did_you_mean, fold, listed, printable, shortened
 from evalspec.result import Document
 from evalspec.signoff import ssh
-from evalspec.signoff.statement import Decision, Envelope, Predicate, statement_text
-from evalspec.signoff.store import LARGEST_FILE, file_name, open_file
+from evalspec.signoff.statement import Decision, Digest, Envelope, Predicate, Subject, predicate_of, statement_text
+from evalspec.signoff.store import LARGEST_FILE, SignoffFile, file_name, open_file
 from evalspec.spec.models import Team
 
 
-def team_named(document: Document, name: str) -> Team:
+@dataclass(frozen=True)
+class StoredDecision:
+    """A sign-off and the fingerprint of the key that signed it, if one did. It replaces `earlier`, if any."""
+
+    file: SignoffFile
+    key: str | None
+    earlier: SignoffFile | None = None
+
+
+def team_named(document: Document, name: str, given_in: str = "--team") -> Team:
     teams = {fold(team.team): team for team in document.specs.teams}
     if fold(name) not in teams:
         names = [team.team for team in teams.values()]
         remedy = did_you_mean(name, names, f"its teams are {listed(names)}")
-        raise InputError(f"this result has no team `{shortened(name)}`", Place("--team"), remedy)
+        raise InputError(f"this result has no team `{shortened(name)}`", Place(given_in), remedy)
     return teams[fold(name)]
 
 
@@ -28,55 +41,89 @@ def owner_named(team: Team, name: str) -> str | None:
     return next((owner for owner in team.owners if fold(owner) == fold(name)), None)
 
 
+def plain_name(name: str, given_in: str) -> str:
+    name = " ".join(name.split())
+    if not name or printable(name) != name:
+        raise InputError("the person's name is empty or not plain text", Place(given_in), "give it as plain text")
+    return name
+
+
 def record(
     document: Document,
     folder: Path,
-    team: Team,
+    teams: Iterable[Team],
     signer: str,
     decision: Decision,
     *,
     key: Path | None = None,
     comment: str | None = None,
     checked: bool = False,
-) -> tuple[Path, Decision | None]:
-    """Write the sign-off. Gives its file, and the same signer's earlier decision if it replaced one."""
-    signer = " ".join((owner_named(team, signer) or signer).split())
-    if not signer or printable(signer) != signer:
-        raise InputError("the signer's name is empty or not plain text", Place("--as"), "give it as it is in `owners`")
-    path = folder / file_name(document.digest, team.team, signer)
-    dial, current = document.negotiation.dial, document.negotiation.current
-    predicate = Predicate(
-        team=team.team,
-        signer=signer,
-        decision=decision,
-        time=datetime.now(UTC).isoformat(timespec="seconds"),
-        comment=printable(comment.replace("\r\n", "\n")) if comment else None,
-        checked=team.checklist if checked else (),
-        verdict=document.verdict,
-        setting={dial: current} if dial and current is not None else {},
-        model=document.data.inputs.get("model"),
-        checksum=document.checksum,
-    )
-    text = statement_text(document, predicate)
-    envelope = Envelope(statement=text, signature=None if key is None else ssh.sign(text, key))
-    if len(envelope.to_bytes()) > LARGEST_FILE:
-        raise InputError("the sign-off would be over the limit of 1 MB", Place("--comment"), "shorten the comment")
-    earlier = _replaceable(path, envelope) if os.path.lexists(path) else None
-    write_files({path: envelope.to_bytes()})
-    return path, earlier
+    recorded_by: str | None = None,
+    evidence: Path | None = None,
+) -> list[StoredDecision]:
+    """Write a sign-off for each team, or none."""
+    details = {
+        "comment": printable(comment.replace("\r\n", "\n")) if comment else None,
+        "recorded_by": None if recorded_by is None else plain_name(recorded_by, "--recorded-by"),
+        "evidence": None if evidence is None else _hashed(evidence),
+    }
+    decisions = []
+    for team in teams:
+        name = plain_name(owner_named(team, signer) or signer, "--as")
+        path = folder / file_name(document.digest, team.team, name)
+        earlier = decision_at(path)
+        predicate = predicate_of(document, team.team, name, decision, _time_after(earlier))
+        predicate = predicate.model_copy(update=details | {"checked": team.checklist if checked else ()})
+        decisions.append(_signed(document, predicate, path, key, earlier))
+    write_files({each.file.path: each.file.content for each in decisions})
+    return decisions
 
 
-def _replaceable(path: Path, new: Envelope) -> Decision:
-    """The decision in the file, if whoever made the new one may replace it."""
+def decision_at(path: Path) -> StoredDecision | None:
+    """The decision that a new one at this path would replace. A damaged one is never replaced."""
+    if not os.path.lexists(path):
+        return None
     old, place = open_file(path), Place(str(path))
     restore = "restore it from version control, or delete it where the deletion is reviewed"
     if old is None or path.is_symlink():
         raise InputError("this signer's earlier sign-off is damaged, and may have been a rejection", place, restore)
-    if old.envelope.signature is not None:
-        key = ssh.key_of(old.envelope.statement, old.envelope.signature)
-        if key is None:
-            raise InputError("this signer's earlier sign-off was changed after it was signed", place, restore)
-        if new.signature is None or ssh.key_of(new.statement, new.signature) != key:
-            remedy = f"sign with the key {key}; if it is lost or was a mistake, delete the file"
-            raise InputError("this signer has signed already, and only the same key can replace that", place, remedy)
-    return old.predicate.decision
+    if old.envelope.signature is None:
+        return StoredDecision(old, None)
+    if (key := ssh.key_of(old.envelope.statement, old.envelope.signature)) is None:
+        raise InputError("this signer's earlier sign-off was changed after it was signed", place, restore)
+    return StoredDecision(old, key)
+
+
+def _signed(
+    document: Document, predicate: Predicate, path: Path, key: Path | None, earlier: StoredDecision | None
+) -> StoredDecision:
+    text = statement_text(document, predicate)
+    envelope = Envelope(statement=text, signature=None if key is None else ssh.sign(text, key))
+    if len(content := envelope.to_bytes()) > LARGEST_FILE:
+        raise InputError("the sign-off would be over the limit of 1 MB", Place("--comment"), "shorten the comment")
+    fingerprint = None if envelope.signature is None else ssh.key_of(text, envelope.signature)
+    if earlier and earlier.key and earlier.key != fingerprint:
+        remedy = f"sign with the key {earlier.key}; if it is lost or was a mistake, delete the file"
+        message = "this signer has signed already, and only the same key can replace that"
+        raise InputError(message, Place(str(path)), remedy)
+    file = SignoffFile(path, content, envelope, document.digest, predicate)
+    return StoredDecision(file, fingerprint, earlier.file if earlier else None)
+
+
+def _time_after(earlier: StoredDecision | None) -> str:
+    """Now, but later than the signed decision that it replaces, or `--import` could put that one back."""
+    moment = datetime.now(UTC)
+    if earlier and earlier.key and (then := earlier.file.predicate.moment):
+        with suppress(OverflowError):
+            moment = max(moment, then.astimezone(UTC) + timedelta(seconds=1))
+    return moment.isoformat(timespec="seconds")
+
+
+def _hashed(evidence: Path) -> Subject:
+    try:
+        with evidence.open("rb") as file:
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        remedy = "give `--evidence` one file, such as a scan of the signed page"
+        raise InputError(f"cannot read the evidence: {error.strerror}", Place(str(evidence)), remedy) from None
+    return Subject(name=printable(evidence.name), digest=Digest(sha256=sha256))

@@ -1,6 +1,7 @@
 """A signer's decision as an in-toto Statement, and the file that holds it with its signature."""
 
 import json
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -28,6 +29,7 @@ class Predicate(_StrictModel):
     """`verdict`, `setting` and `model` repeat what the digest covers, for whoever reads the statement alone.
 
     `checked` lists the checklist's confirmed items. `checksum` identifies the result as it was seen (from format 2).
+    `recorded_by` entered the decision for its signer, and `evidence` is a file that shows it, such as a scan.
     """
 
     team: str
@@ -40,6 +42,25 @@ class Predicate(_StrictModel):
     setting: dict[str, Setting]
     model: str | None
     checksum: str | None = None
+    recorded_by: str | None = None
+    evidence: Subject | None = None
+
+    @property
+    def moment(self) -> datetime | None:
+        """None if `time` is not a date and time with its zone."""
+        try:
+            moment = datetime.fromisoformat(self.time)
+        except ValueError:
+            return None
+        return moment if moment.tzinfo else None
+
+    @property
+    def provenance(self) -> list[str]:
+        """Who recorded it and on what evidence, in words."""
+        phrases = [f"recorded by {self.recorded_by}"] if self.recorded_by else []
+        if self.evidence:
+            phrases.append(f"evidence {self.evidence.name} with SHA-256 {self.evidence.digest.sha256[:12]}…")
+        return phrases
 
 
 class Statement(_StrictModel):
@@ -57,6 +78,23 @@ class Envelope(_StrictModel):
 
     def to_bytes(self) -> bytes:
         return (json.dumps(self.model_dump(), indent=1) + "\n").encode()
+
+
+def predicate_of(document: Document, team: str, signer: str, decision: Decision, time: str) -> Predicate:
+    """A decision on this result, with no comment and nothing checked."""
+    dial, current = document.negotiation.dial, document.negotiation.current
+    return Predicate(
+        team=team,
+        signer=signer,
+        decision=decision,
+        time=time,
+        comment=None,
+        checked=(),
+        verdict=document.verdict,
+        setting={dial: current} if dial and current is not None else {},
+        model=document.data.inputs.get("model"),
+        checksum=document.checksum,
+    )
 
 
 def statement_text(document: Document, predicate: Predicate) -> str:

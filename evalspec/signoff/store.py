@@ -26,6 +26,10 @@ class SignoffFile:
     digest: str
     predicate: Predicate
 
+    @property
+    def proper_name(self) -> str:
+        return file_name(self.digest, self.predicate.team, self.predicate.signer)
+
 
 @dataclass(frozen=True)
 class SignoffStore:
@@ -48,8 +52,8 @@ def file_name(digest: str, team: str, signer: str) -> str:
     return "_".join([digest[:_PREFIX], *readable, suffix]) + ".json"
 
 
-def open_file(path: Path) -> SignoffFile | None:
-    """None if it is not a whole sign-off, or is under the name of another."""
+def parse_file(path: Path) -> SignoffFile | None:
+    """None if it is not a whole sign-off."""
     try:
         if not path.is_file() or path.stat().st_size > LARGEST_FILE:
             return None
@@ -58,10 +62,13 @@ def open_file(path: Path) -> SignoffFile | None:
         statement = Statement.model_validate_json(envelope.statement)
     except (OSError, ValueError):
         return None
-    digest, predicate = statement.subject[0].digest.sha256, statement.predicate
-    if _OUR_NAME.fullmatch(path.name) and path.name != file_name(digest, predicate.team, predicate.signer):
-        return None
-    return SignoffFile(path, content, envelope, digest, predicate)
+    return SignoffFile(path, content, envelope, statement.subject[0].digest.sha256, statement.predicate)
+
+
+def open_file(path: Path) -> SignoffFile | None:
+    """None if it is not a whole sign-off, or is under the name of another."""
+    found = parse_file(path)
+    return None if found and _OUR_NAME.fullmatch(path.name) and path.name != found.proper_name else found
 
 
 def read_store(folder: Path, digest: str) -> SignoffStore:

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import pty
@@ -45,6 +46,38 @@ def test_only_the_same_key_replaces_a_signed_decision():
     assert (sign("product", "lead").code, verify().code) == (0, 0)
 
 
+def test_several_teams_are_signed_all_or_none():
+    prepare({"product": team("lead", checklist=["Looked."]), "executive": team("lead", checklist=["Counted."])})
+    sign("executive", "lead", "--reject", key="stranger")
+    rejection = file_of("lead")
+    assert sign("product", "lead", "--team", "executive", "--checked").code == 2
+    assert list(Path("signoffs").iterdir()) == [rejection]
+    rejection.unlink()
+    ran = sign("product", "lead", "--team", "executive", "--team", "Product", "--checked")
+    assert ran.out.count("Wrote") == 2 and "Looked." in ran.out and "Counted." in ran.out and verify().code == 0
+
+
+@pytest.mark.parametrize(("option", "missing"), [("--team=product", "`--as`"), ("--as=lead", "`--team`")])
+def test_a_decision_needs_a_team_and_a_name(option, missing):
+    ran = cli("sign", "result.json", option)
+    assert ran.code == 2 and f"{missing} is missing" in ran.err
+
+
+@pytest.mark.parametrize("options", [[], ["--reject"]])
+def test_who_recorded_a_decision_and_its_evidence_are_stated_and_shown(options):
+    prepare({"product": team("lead", signoff="recorded")})
+    Path("scan.pdf").write_bytes(b"ink")
+    sha256 = hashlib.sha256(b"ink").hexdigest()
+    sign("product", "lead", "--recorded-by", "<b>clerk", "--evidence", Path("scan.pdf").resolve(), *options, key=None)
+    said = json.loads(json.loads(file_of("lead").read_text())["statement"])["predicate"]
+    assert (said["recorded_by"], said["evidence"]) == ("<b>clerk", {"name": "scan.pdf", "digest": {"sha256": sha256}})
+    cli("report", "result.json", "--html", "report.html", "--markdown", "report.md")
+    reports = [Path(name).read_text() for name in ("report.html", "report.md")]
+    for text in (*reports, verify().out):
+        assert all(word in text for word in ("recorded by", "clerk", "scan.pdf", sha256[:12]))
+    assert not any("<b>clerk" in text for text in reports)
+
+
 def test_names_stay_inside_the_folder_and_apart():
     names = ["..", "-f", "a b", "a-b", "品質", "安全", "C:\\x", "t" * 300]
     owners = ["../../up@example.com", "-Oprint-pubkey@example.com"]
@@ -65,6 +98,9 @@ def test_names_stay_inside_the_folder_and_apart():
         (["--as", " "], "empty"),
         (["--key", "lost"], "no such key"),
         (["--key", "rows.csv"], "could not sign"),
+        (["--evidence", "lost.pdf"], "cannot read the evidence"),
+        (["--evidence", "specs"], "cannot read the evidence"),
+        (["--recorded-by", ""], "empty"),
     ],
 )
 def test_bad_input_writes_nothing(options, words):

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 
 from evalspec.base.numbers import counted
 from evalspec.judge.records import Verdict
-from evalspec.report.text.summary import long_date
+from evalspec.report.text.summary import Summary, long_date
+from evalspec.report.text.warnings import unmet_warning_criteria
 from evalspec.result import Document
 from evalspec.signoff.approvals import CheckedSignoff, valid_approvals
 from evalspec.signoff.statement import Predicate
@@ -50,6 +51,10 @@ def signature_blocks(document: Document, signoffs: Sequence[CheckedSignoff]) -> 
             yield SignatureBlock(team, result.verdict, state, entries, ink_lines, rejections)
 
 
+def warnings_for_signers(summary: Summary) -> list[str]:
+    return [*summary.warnings, *unmet_warning_criteria(summary.words.values())]
+
+
 def long_time(stamp: str) -> str:
     try:
         moment = datetime.fromisoformat(stamp)
@@ -87,5 +92,6 @@ def _entry(signoff: CheckedSignoff, is_counted: bool, checksum: str | None) -> S
         remarks.append(f"checklist {'confirmed' if set(team.checklist) <= set(said.checked) else 'not confirmed'}")
     if said.checksum not in (None, checksum):
         remarks.append("the signer saw other wording or details: the checksum differs")
+    remarks += said.provenance
     void = not is_veto and not is_counted
     return SignatureEntry(said, long_time(said.time), "; ".join(remarks), void or unverified, void)
