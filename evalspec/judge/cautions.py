@@ -19,8 +19,7 @@ _HEAVY_WEIGHTS = (
 )
 _LARGE_ERRORS = (
     "the pass of {names} assumes that no error is far larger than those seen. A few that are ten times as large would "
-    "break the limit, and this many {units} could have missed them. Limit `within`, `error_quantile`, or a `mae`, "
-    "`mse` or `rmse` with a `cap`, whose bounds assume no such thing"
+    "break the limit, and this many {units} could have missed them. A limit on {safer} assumes no such thing"
 )
 
 
@@ -46,7 +45,7 @@ def _cautions(evaluator: CriterionEvaluator) -> Iterator[str]:
     for text, changed in ((_HEAVY_WEIGHTS, distrusted), (_LARGE_ERRORS, stressed)):
         differs = any(new.estimator is not old.estimator for new, old in zip(changed, parts, strict=True))
         if differs and evaluator.statuses(evaluator.context.setting).met[0] and not _holds(evaluator, changed):
-            yield text.replace("{units}", units)
+            yield text.replace("{units}", units).replace("{safer}", evaluator.estimators[0].safer)
 
 
 def _has_heavy_tail(part: Slice) -> bool:

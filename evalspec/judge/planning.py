@@ -20,6 +20,8 @@ PLANNED_POWER = 0.8
 _MOST_GROWTH = 1e9
 _PRECISION = 1e-4
 _DRAWS = 400
+_FAR = 9
+"""At this many times the size, a margin is mostly standard error, and little of it allows for unseen items."""
 _LOOSEST_ALPHA = 0.1
 """A standard error is read from a margin, and one at a lower confidence is too narrow to show it."""
 
@@ -86,7 +88,7 @@ def rows_to_plan(evaluator: CriterionEvaluator, needed: int) -> int | None:
     parts, start = evaluator.slices.counted, needed / _units(evaluator)
     values = figures_of(evaluator, parts)[0]
 
-    def squared_margins(alpha: float) -> tuple[Floats, Floats]:
+    def squared_margins(alpha: float, size: float) -> tuple[Floats, Floats]:
         """The part that shrinks with more test rows, and the training rows' part, which does not."""
 
         def at(growth: float) -> Floats:
@@ -94,11 +96,13 @@ def rows_to_plan(evaluator: CriterionEvaluator, needed: int) -> int | None:
             return np.asarray((bounds - values) ** 2)
 
         fixed = at(_MOST_GROWTH) if evaluator.criterion.versus == "train" else np.zeros(1)
-        return np.maximum(at(start) - fixed, 0), fixed
+        return np.maximum(at(size) - fixed, 0) * size / start, fixed
 
-    squares, fixed = squared_margins(evaluator.alpha)
+    squares, fixed = squared_margins(evaluator.alpha, start)
     spread_alpha = min(evaluator.alpha, _LOOSEST_ALPHA)
-    standard_errors = np.sqrt(squared_margins(spread_alpha)[0]).mean(axis=0) / normal_quantile(spread_alpha)
+    standard_errors = np.sqrt(squared_margins(spread_alpha, _FAR * start)[0]).mean(axis=0) / normal_quantile(
+        spread_alpha
+    )
     errors = standard_errors * _normal_draws(len(parts))
 
     def shortfall(growth: float) -> float:

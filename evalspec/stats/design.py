@@ -131,7 +131,13 @@ class Design:
 
     def widen(self, alpha: float, growth: float) -> float:
         """The alpha that gives Student's t interval, since a variance from few clusters is itself uncertain."""
-        return alpha if self.cluster is None else student_alpha(alpha, self.independent_units * growth)
+        return alpha if self.cluster is None else student_alpha(alpha, self._variance_units * growth)
+
+    @cached_property
+    def _variance_units(self) -> float:
+        """How many equal clusters would give as skewed a sum. The largest clusters decide a variance, so it is few."""
+        totals = np.bincount(self.cluster_codes, self.total) / (self.total_weight or 1.0)
+        return float(np.fmin(divide(np.sum(totals**2) ** 3, np.sum(totals**3) ** 2), self.independent_units))
 
     def design_effect(self, clustered: Numbers, independent: Numbers, step: Numbers) -> Numbers:
         """The ratio of the cluster-robust variance to the independent one, and at least 1.

@@ -21,7 +21,7 @@ class Estimate:
 
     `influence` is the influence function: the derivative in each stored unit's weight. `step` is the most that one
     more item could move the value. Paired and clustered bounds use both, and are conservative without `influence`.
-    `limiting_units`, `noun`, `left_out` and `min_units` are as in `Estimator`.
+    `limiting_units`, `noun`, `min_units`, `left_out`, `stressed` and `safer` are as in `Estimator`.
     """
 
     value: float
@@ -36,6 +36,8 @@ class Estimate:
     biased: bool = False
     reason: str | None = None
     left_out: str | None = None
+    stressed: "Callable[[], Estimate] | None" = None
+    safer: str = ""
 
 
 UNDEFINED = Estimate(math.nan)
@@ -87,6 +89,11 @@ class RowEstimator(Estimator):
         self.noun, self.min_units, self.biased = estimate.noun, estimate.min_units, estimate.biased
         self.depends_on_setting, self.left_out = by_setting is not None, estimate.left_out
         self.approximate = not estimate.exact and (estimate.bound or estimate.trials) is not None
+        self.safer = estimate.safer
+
+    def stressed(self) -> Estimator:
+        harsher = self.estimate.stressed
+        return self if harsher is None else RowEstimator(self.design, harsher(), self._limits)
 
     @property
     def units(self) -> Design:

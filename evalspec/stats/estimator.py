@@ -17,6 +17,9 @@ Shape = Literal["linear_fractional", "quasiconvex"]
 MIN_UNITS = 10
 MIN_CLUSTERS = 20
 
+STRESS = 10.0
+"""A stressed bound allows for unseen errors this many times the largest."""
+
 Same = TypeVar("Same", bound="Estimator")
 
 
@@ -47,6 +50,9 @@ class Estimator(ABC):
 
     left_out: str | None = None
     """A sentence on what the value should cover and cannot. No bound can allow for that."""
+
+    safer: str = ""
+    """Where `stressed` gives another estimator, the metrics to use in its place."""
 
     growth: float = 1.0
     """The bounds are those of a test set like this one, and this many times as large."""

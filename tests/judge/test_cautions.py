@@ -49,3 +49,9 @@ def test_a_pass_that_a_few_large_errors_would_undo_is_a_warning(tmp_path, keys, 
     rows = pd.DataFrame({"label": 0.0, "prediction": np.random.default_rng(0).normal(size=200)})
     result = judge(tmp_path, [{"metric": "rmse", "confidence": 0.95} | keys], rows, **NUMBERS)
     assert result["verdict"] == "accepted" and ("`cap`" in warnings(result)) is warns
+
+
+@pytest.mark.parametrize(("limit", "warns"), [(0.45, True), (2, False)])
+def test_so_is_one_that_a_few_confident_mistakes_would_undo(tmp_path, limit, warns):
+    result = judge(tmp_path, [{"metric": "log_loss", "max": limit, "confidence": 0.95}], scored(400))
+    assert result["verdict"] == "accepted" and ("`brier`" in warnings(result)) is warns

@@ -1,6 +1,8 @@
 """The binary metrics that read the scores as probabilities."""
 
 import math
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from evalspec.spec.catalogue import ParameterFacts
 from evalspec.stats.bounds import Direction, margin_of_error
 from evalspec.stats.design import Design
 from evalspec.stats.estimate import UNDEFINED, Estimate, mean_of
+from evalspec.stats.estimator import STRESS
 from evalspec.tasks.binary.entries import score_metric
 from evalspec.tasks.declare import PROBABILITIES
 from evalspec.tasks.subset import Subset
@@ -24,7 +27,10 @@ def _columns(subset: Subset) -> tuple[Mask, Floats]:
 def mean_log_loss(true_probability: Floats, design: Design, classes: int) -> Estimate:
     """From each row's probability for its own label. The bound allows for an unseen mistake even if none was seen."""
     losses = -np.log(np.clip(true_probability, _EPSILON, 1 - _EPSILON))
-    return mean_of(losses, design, 0.0, float(losses.max(initial=math.log(5 * classes))))
+    highest = float(losses.max(initial=math.log(5 * classes)))
+    stressed = partial(mean_of, losses, design, 0.0, min(STRESS * highest, -math.log(_EPSILON)))
+    safer = "`brier`" if classes == 2 else "`accuracy` or `top_k_accuracy`"
+    return replace(mean_of(losses, design, 0.0, highest), stressed=stressed, safer=safer)
 
 
 @score_metric(

@@ -101,6 +101,8 @@ def roc_auc(subset: Subset) -> Estimate:
         widened = (size**2 * variance * design_effect + ((area - 0.5) ** 2 + 1 / 12) / 2) / (size + 0.5) ** 2
         shift = side * normal_quantile(alpha) * math.sqrt(widened) / (shrunk * (1 - shrunk))
         found = (1 + math.tanh((math.log(shrunk / (1 - shrunk)) + shift) / 2)) / 2
+        if side > 0:  # Towards 1 the logit scale shrinks the margin too much.
+            found = max(found, area + normal_quantile(alpha) * math.sqrt(variance * design_effect))
         unseen = max(_unseen_share(rows.design, design_effect) for rows in (positives, negatives))
         found += unseen * ((side > 0) - found)
         # The model may be blind to a kind of item too rare to have been drawn, and rank it last.

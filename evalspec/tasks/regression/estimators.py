@@ -11,7 +11,7 @@ import numpy as np
 from evalspec.base.arrays import Floats, Settings
 from evalspec.stats.bounds import Direction, divide
 from evalspec.stats.cache import LastResult
-from evalspec.stats.estimator import Estimator
+from evalspec.stats.estimator import STRESS, Estimator
 from evalspec.stats.swept import SweptEstimator, Uncertainty
 from evalspec.tasks.regression.outcomes import ErrorSums, Residuals, quietly
 from evalspec.tasks.regression.scaled import ScaledResiduals
@@ -20,8 +20,6 @@ from evalspec.tasks.subset import Amount
 # By the power of the error. Squared errors are heavy-tailed, so they need more rows and a wider allowance.
 _MIN_UNITS = {1: 30, 2: 100}
 _STEP_FACTORS = {1: 1.5, 2: 3.0}
-_STRESS = 10.0
-"""A stressed bound allows for unseen errors this many times the largest."""
 ONE: Amount = [(1.0, ())]
 
 
@@ -43,6 +41,7 @@ class Loss:
 class LossEstimator(SweptEstimator):
     """A ratio estimator with delta-method bounds, which allow for an unseen loss larger than any seen."""
 
+    safer = "`within`, `error_quantile`, or `mae`, `mse` or `rmse` with a `cap`"
     _stress = 1.0
 
     @quietly
@@ -67,7 +66,7 @@ class LossEstimator(SweptEstimator):
 
     def stressed(self) -> "LossEstimator":
         harsher = copy.copy(self)
-        harsher._stress, harsher._last_evidence = _STRESS**self.loss.power, LastResult()
+        harsher._stress, harsher._last_evidence = STRESS**self.loss.power, LastResult()
         harsher.step_factors = (1.0, 1.0)
         return harsher
 
@@ -156,6 +155,8 @@ class LossEstimator(SweptEstimator):
 
 class RootEstimator(SweptEstimator):
     """The square root of a mean loss."""
+
+    safer = LossEstimator.safer
 
     def __init__(self, squared: SweptEstimator):
         super().__init__(squared.design, (0.0, math.sqrt(squared.limits[1])))

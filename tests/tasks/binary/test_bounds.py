@@ -47,6 +47,7 @@ def test_auc_uses_delongs_variance(tmp_path):
     shrunk = (size * area + 0.25) / (size + 0.5)
     error = np.sqrt(size**2 * variance + ((area - 0.5) ** 2 + 1 / 12) / 2) / (size + 0.5) / (shrunk * (1 - shrunk))
     expected = stats.logistic.cdf(stats.norm.interval(0.95, stats.logistic.ppf(shrunk), error))
+    expected[1] = max(expected[1], stats.norm.ppf(0.975, area, np.sqrt(variance)))
     assert criteria(judge(tmp_path, [probe("roc_auc")], rows))["roc_auc"]["interval"] == pytest.approx(expected)
 
 
