@@ -36,16 +36,13 @@ def test_from_a_rejection_to_a_release_and_a_swapped_model(tmp_path):
     for language, block in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", GUIDE):
         if language == "sh":
             said += [run(line) for line in block.splitlines()]
-        elif language == "diff":
-            for name, old, new in re.findall(r"--- (.*)\n-(.*)\n\+(.*)", block):
-                (repo / name).write_text((repo / name).read_text().replace(old, new))
         elif block.startswith("VERIFIED"):
             assert block in [re.sub(r"[0-9a-f]{64}", "…", text) for text in said]
 
     story = [text for text in said if re.match(r"[A-Z]{6}", text)]
-    words = ["REJECTED", "EASIER", "ACCEPTED", "REFUSED", "VERIFIED", "ACCEPTED", "REFUSED"]
+    words = ["REJECTED", "EASIER", "EASIER", "ACCEPTED", "REFUSED", "VERIFIED", "ACCEPTED", "REFUSED"]
     assert [text.split()[0] for text in story] == words
     assert "executive and product must agree" in story[1]
-    assert story[3].count("needs an approval") == 3
+    assert story[4].count("needs an approval") == 3
     assert "model.onnx is not what was evaluated" in story[-1]
     assert said[-1].startswith('Good "evalspec-signoff" signature for product-lead@example.com')

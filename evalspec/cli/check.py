@@ -40,7 +40,8 @@ def command(specs: str, predictions: str, model: str | None, plugins: tuple[str,
     except InputError as error:
         annotate(annotations.of_diagnostics(error.diagnostics), err=piped)
         raise
-    with summarising(targets, partial(print_summary, source.document)):
+    stored_as = None if targets.get("json") == "-" else targets.get("json")
+    with summarising(targets, partial(print_summary, source.document, stored_as=stored_as)):
         source.write(targets, options["templates"], options["paper"])
     annotate(annotations.of_result(source.document), err=piped)
     return shared.EXIT_CODES[source.document.verdict]

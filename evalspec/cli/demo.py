@@ -54,7 +54,7 @@ def _run_step(title: str, folder: Path, predictions: Path) -> InputError | None:
     click.secho(f"\n{title}", bold=True)
     click.echo(f"$ evalspec check {folder / 'specs'} {predictions}\n")
     source = run_check(folder / "specs", Sources(predictions), {}, (), {})
-    print_summary(source.document, sys.stdout)
+    print_summary(source.document, sys.stdout, str(folder / FILE_NAMES["json"]))
     source.write({name: folder / FILE_NAMES[name] for name in ("json", "html")})
     try:
         source.write({"pdf": folder / FILE_NAMES["pdf"]})

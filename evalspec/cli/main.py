@@ -22,6 +22,7 @@ COMMANDS = {
     "demo": "Write a worked example with its reports.",
     "init": "Start a spec folder that fits a predictions file.",
     "lint": "Find errors and contradictions in the specs.",
+    "settle": "Write a way out, or a meeting's agreement, into the specs.",
     "diff": "Say what a change to the specs makes easier to pass.",
     "compare": "Judge several candidates against the same specs.",
     "report": "Write the reports again from a stored result.",

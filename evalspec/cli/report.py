@@ -25,7 +25,7 @@ def command(result: str, signers: str | None, **options: Any) -> None:
     """
     source, warnings = read_source(result, signers)
     targets = shared.given(options, shared.OUTPUTS)
-    with summarising(targets, partial(print_summary, source.document)):
+    with summarising(targets, partial(print_summary, source.document, stored_as=result)):
         source.write(targets, options["templates"], options["paper"])
     if source.signoffs:
         blocks = signature_blocks(source.document, source.signoffs)

@@ -8,6 +8,7 @@ from evalspec.base.text import one_line
 from evalspec.report.text.criterion import Wording
 from evalspec.report.text.findings import outcome, remarks
 from evalspec.report.text.sections import SummarySection, summary_sections
+from evalspec.report.text.settling import TO_TAKE_ONE
 from evalspec.report.text.signatures import signature_blocks
 from evalspec.report.text.summary import Blocker, Summary, status_counts, summarise
 from evalspec.report.text.warnings import with_count
@@ -67,7 +68,9 @@ def _blocks(section: SummarySection, summary: Summary) -> list[str]:
         case "blockers":  # One with no `needs` would only repeat its row of the table.
             return _section(section.title, _blockers(blocker for blocker in section.blockers if blocker.needs))
         case "ways":
-            parts = (escaped(section.explanation), "\n".join(_ways(section.ways)))
+            # The command is one line that starts with our name, so it cannot close the fence.
+            command = summary.settle_command and f"{TO_TAKE_ONE}\n\n```sh\n{summary.settle_command}\n```"
+            parts = (escaped(section.explanation), "\n".join(_ways(section.ways)), command)
             return _section(section.title, "\n\n".join(filter(None, parts)))
         case "unmet_criteria":
             unmet = (item for item in summary.words.values() if item.result.status != "met")

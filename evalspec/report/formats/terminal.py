@@ -14,6 +14,7 @@ from evalspec.base.text import listed, one_line
 from evalspec.report.text.criterion import STATUSES, round_robin
 from evalspec.report.text.findings import remarks
 from evalspec.report.text.sections import SummarySection, summary_sections
+from evalspec.report.text.settling import TO_TAKE_ONE, command_for
 from evalspec.report.text.summary import Summary, status_counts, summarise
 from evalspec.report.text.warnings import with_count
 from evalspec.report.text.ways import PASTE
@@ -74,7 +75,8 @@ class Terminal:
         self.paragraph(basis, "dim", " " * len(prefix))
 
 
-def print_summary(document: Document, file: TextIO) -> None:
+def print_summary(document: Document, file: TextIO, stored_as: str | None = None) -> None:
+    """`stored_as` is the result's file, if it has one."""
     terminal, summary = Terminal(file), summarise(document)
     headline = with_count(summary.headline, summary.warnings)
     terminal.banner(summary.verdict, headline, (), f"{document.specs.config.name}. {summary.basis}.")
@@ -90,6 +92,7 @@ def print_summary(document: Document, file: TextIO) -> None:
                 _print_blockers(terminal, section)
             case "ways" if section.ways:
                 _print_ways(terminal, section)
+                _print_command(terminal, command_for(document, section.ways, stored_as or "result.json"), stored_as)
             case "warnings" if section.texts:
                 print_warnings(terminal, section.texts)
             case "all_criteria":
@@ -134,6 +137,11 @@ def _print_ways(terminal: Terminal, section: SummarySection) -> None:
             terminal.paragraph(PASTE, prefix=indent)
         for line in way.to_paste:  # Not wrapped, so that it can be copied.
             terminal.line(Text(f"{indent}  {line}", "cyan"))
+
+
+def _print_command(terminal: Terminal, command: str, stored_as: str | None) -> None:
+    if command:
+        terminal.line(Text.assemble(f"\n  {'To take one:' if stored_as else TO_TAKE_ONE} ", (command, "cyan")))
 
 
 def print_warnings(terminal: Terminal, texts: Sequence[str]) -> None:

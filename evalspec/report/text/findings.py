@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from evalspec.base.text import listed, one_line
 from evalspec.report.text.criterion import STATUSES, Wording, capital, group_name, sentence
+from evalspec.report.text.settling import TO_TAKE_ONE
 from evalspec.report.text.summary import Summary
 from evalspec.report.text.ways import PASTE
 
@@ -48,4 +49,6 @@ def explanation(wording: Wording, summary: Summary) -> list[str]:
         for way in (way for way in summary.ways if way.kind == "alternative"):
             texts = [sentence(way.title), *(term.text for term in way.terms), way.warning, way.confirmation]
             lines += [" ".join(filter(None, [*texts, PASTE])), *way.to_paste]
+    if wording.blocks and wording.result.moves and summary.settle_command:
+        lines.append(f"The report numbers the ways out. {TO_TAKE_ONE} {summary.settle_command}")
     return list(dict.fromkeys(map(one_line, [*lines, *(summary.assumptions if wording.result.moves else ())])))

@@ -12,6 +12,8 @@ from evalspec.report.text.dial import dial_of
 from evalspec.report.text.ways import Recommendation
 from evalspec.result import Document
 
+TO_TAKE_ONE = "To take one, with the result stored as result.json:"
+
 
 def with_way_numbers(document: Document) -> Document:
     """Each settlement and alternative gets the number that the reports give it. Settlements that agree share one."""

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import yaml
@@ -24,7 +24,10 @@ _PROSE_KEYS = ("name", "about", "goal", "why", "reason", "checklist")
 
 @dataclass(slots=True)
 class Node:
-    """`value` is None where nothing was written. `size` and `height` count what aliases expand to."""
+    """`value` is None where nothing was written. `size` and `height` count what aliases expand to.
+
+    A node that an alias brought here has its anchor's `start` and `end`, and the alias's own in `alias`.
+    """
 
     value: "str | list[Node] | dict[str, Node] | None"
     source: Source
@@ -34,6 +37,7 @@ class Node:
     unquoted: bool = False
     size: int = 1
     height: int = 1
+    alias: tuple[int, int] | None = None
 
     @property
     def place(self) -> Place:
@@ -125,7 +129,7 @@ class _Builder:
                 raise InputError(f"no `&{shortened(str(event.anchor))}` comes before this alias", node.place, remedy)
             target = self.anchors[event.anchor]
             self.count_nodes(target.size, depth + target.height - 1, node)
-            return target
+            return replace(target, alias=(node.start, node.end))
         before = self.nodes
         self.count_nodes(1, depth, node)
         if event.tag is not None:

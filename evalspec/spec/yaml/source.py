@@ -8,6 +8,7 @@ from evalspec.base.errors import Diagnostic, InputError, Place
 from evalspec.base.text import LEGACY_ENCODING, detect_encoding
 
 LARGEST_FILE = 1_000_000
+LINE_END = re.compile("\r{0,2}\n|\r")
 
 
 class Source:
@@ -56,5 +57,8 @@ def decode(content: bytes) -> tuple[str, str]:
     Bytes that are invalid in the encoding become NUL, which the YAML reader refuses with its line and column.
     """
     encoding = detect_encoding(content)
-    text = content.decode(encoding, "replace").replace("\ufffd", "\0")
-    return re.sub("\r{1,2}\n|\r", "\n", text.lstrip("\ufeff").removesuffix("\x1a")), encoding
+    return normalised(content.decode(encoding, "replace").replace("\ufffd", "\0")), encoding
+
+
+def normalised(text: str) -> str:
+    return LINE_END.sub("\n", text.lstrip("\ufeff").removesuffix("\x1a"))

@@ -1,0 +1,1 @@
+"""Writes a way out, or what a meeting agreed, into the spec files."""

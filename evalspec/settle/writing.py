@@ -1,0 +1,114 @@
+"""Applies an agreement to a spec folder: all of its files change, or none."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from evalspec.agreement import Agreement, NewLimit, spec_hashes
+from evalspec.base.errors import Diagnostic, InputError, Place
+from evalspec.base.files import write_files
+from evalspec.base.numbers import unrounded
+from evalspec.base.text import listed
+from evalspec.registry import CATALOGUE, rule_with
+from evalspec.settle.values import OPPOSITE_MARGINS, set_limit, setting_like
+from evalspec.spec.folder import CONFIG
+from evalspec.spec.load import load_folder
+from evalspec.spec.models import Specs, Team
+from evalspec.spec.yaml.editing import EditableFile
+
+_SAVE_AGAIN = "save the agreement again from the report"
+
+
+def settle(specs: Specs, agreement: Agreement, origin: Place) -> Specs:
+    """Gives the specs as they then are. `origin` is the file that the agreement came from."""
+    _refuse_other_specs(specs, agreement, origin)
+    _refuse_faulty(specs, agreement, origin)
+    before = {path: path.read_bytes() for path in specs.files}
+    after = before | dict(_edited(specs, agreement, before))
+    settled = _loaded(after, specs.folder, origin)
+    changed = [path for path in before if after[path] != before[path]]
+    for path in changed:
+        if not os.access(path, os.W_OK):
+            raise InputError("this file is read-only, so nothing was written", Place(str(path)), "make it writable")
+    try:
+        write_files({path: after[path] for path in changed})
+    except BaseException:
+        write_files({path: before[path] for path in changed if path.read_bytes() != before[path]})
+        raise
+    return replace(settled, folder=specs.folder, files=specs.files)
+
+
+def _refuse_other_specs(specs: Specs, agreement: Agreement, origin: Place) -> None:
+    now, then = spec_hashes(specs), agreement.specs
+    if differing := [f"the team {name}" if name else CONFIG for name in now | then if now.get(name) != then.get(name)]:
+        message = f"the specs in {specs.folder} are no longer those that were judged: {listed(differing)} changed"
+        raise InputError(message, origin, "run `evalspec check` again, and choose from its ways out")
+
+
+def _refuse_faulty(specs: Specs, agreement: Agreement, origin: Place) -> None:
+    """Only a file that was edited by hand fails this."""
+    if agreement.setting is not None and agreement.dial not in CATALOGUE[specs.config.task].dials:
+        raise InputError(f"a {specs.config.task} task has no dial `{agreement.dial}`", origin, _SAVE_AGAIN)
+    criteria = {team.name_of(criterion): criterion for team, criterion in specs.criteria()}
+    for limit in agreement.limits:
+        criterion = criteria.get(limit.criterion)
+        owner = criterion.waiver if criterion and limit.in_waiver else criterion
+        if criterion is None or getattr(owner, limit.bound, None) is None:
+            raise InputError(f"the specs have no `{limit.bound}` for {limit.criterion}", origin, _SAVE_AGAIN)
+        if criterion.fixed:
+            raise InputError(f"{limit.criterion} is `fixed`, so no agreement can change it", origin, _SAVE_AGAIN)
+
+
+def _edited(specs: Specs, agreement: Agreement, contents: Mapping[Path, bytes]) -> Iterator[tuple[Path, bytes]]:
+    def opened(path: Path) -> EditableFile:
+        return EditableFile(str(path), contents[path])
+
+    config = opened(specs.files[0])
+    yield specs.files[0], config.with_values(_config_values(config.values(), specs, agreement), {})
+    for team in specs.teams:
+        names = set(map(team.name_of, team.criteria))
+        if limits := [limit for limit in agreement.limits if limit.criterion in names]:
+            file = opened(path := Path(specs.place(team.team, "team").file))
+            yield path, file.with_values(_team_values(file, team, limits, specs), OPPOSITE_MARGINS)
+
+
+def _config_values(values: dict[str, Any], specs: Specs, agreement: Agreement) -> dict[str, Any]:
+    dial, setting = agreement.dial, agreement.setting
+    if dial is None or setting is None:
+        return values
+    if dial in values or getattr(specs.config, dial) is None or setting != rule_with(specs.config, dial).setting:
+        values[dial] = setting_like(values.get(dial), setting)
+    if not agreement.reviewer:
+        return values
+    entries = list(values.items())
+    reviewer = {key: unrounded(share, is_share=True) for key, share in agreement.reviewer.items()}
+    entries.insert(list(values).index(dial) + 1 if dial in values else len(entries), ("reviewer", reviewer))
+    return dict(entries)
+
+
+def _team_values(file: EditableFile, team: Team, limits: list[NewLimit], specs: Specs) -> dict[str, Any]:
+    values: dict[str, Any] = file.values()
+    period = specs.config.volume.per if specs.config.volume else None
+    by_name = dict(zip(map(team.name_of, team.criteria), values["criteria"], strict=True))
+    for limit in limits:
+        keys = by_name[limit.criterion]
+        set_limit(keys["waiver"] if limit.in_waiver else keys, limit.bound, limit.to, period)
+    if values != file.values() and re.fullmatch("[0-9]+", version := values.get("version", "")):
+        values["version"] = str(int(version) + 1).zfill(len(version))
+    return values
+
+
+def _loaded(contents: Mapping[Path, bytes], folder: Path, origin: Place) -> Specs:
+    """The edited files are read from a copy first, so that specs with an error are never written."""
+    with tempfile.TemporaryDirectory() as copy:
+        for path, content in contents.items():
+            Path(copy, path.name).write_bytes(content)
+        try:
+            return load_folder(copy, CATALOGUE, shown_as=str(folder))
+        except InputError as error:
+            refusal = Diagnostic("this would leave errors in the specs, so nothing was written", origin, _SAVE_AGAIN)
+            raise InputError([refusal, *error.diagnostics]) from None

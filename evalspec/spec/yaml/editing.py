@@ -1,0 +1,199 @@
+"""Changes a YAML file's values in place. Every other byte stays: comments, quotes, line endings and the encoding."""
+
+import bisect
+import json
+import re
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from evalspec.base.errors import InputError, Place
+from evalspec.base.text import detect_encoding
+from evalspec.spec.yaml.nodes import Node, parse
+from evalspec.spec.yaml.source import LINE_END, Source, normalised
+
+_MOST_ROUNDS = 20
+_ANCHOR = re.compile(r"(&[\w-]+\s+(#.*\n\s*)*)?")
+_NUMBER = r"-?\d+(\.\d+)?(e[-+]?\d+)?"
+_BYTE_ORDERS = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class EditableFile:
+    """`name` is what messages call it."""
+
+    def __init__(self, name: str, content: bytes):
+        self._name = name
+        # A codec that keeps the byte-order mark as a character, so that it is written back as it was.
+        marked = (codec for codec in _BYTE_ORDERS if content.startswith("\ufeff".encode(codec)))
+        self._codec = next(marked, None) or detect_encoding(content).replace("ascii", "utf-8")
+        self._text = content.decode(self._codec)
+
+    def _tree(self, text: str) -> Node:
+        return parse(Source(self._name, normalised(text)), [])
+
+    def values(self) -> Any:
+        """Dicts and lists of text, with aliases expanded."""
+        return self._tree(self._text).plain()
+
+    def with_values(self, wanted: Any, renamed: Mapping[str, str]) -> bytes:
+        """`wanted` is `values`, changed. A key that gives way to its `renamed` one is changed where it stands.
+
+        An edit under an anchor reaches its aliases too, so it takes a further round to give them their values back.
+        """
+        text = self._text
+        for _ in range(_MOST_ROUNDS):
+            tree = self._tree(text)
+            if tree.plain() == wanted:
+                return text.encode(self._codec, "backslashreplace")
+            text = _applied(text, sorted(_Editor(tree, renamed).edits(tree, wanted), key=lambda edit: edit[:2]))
+        raise InputError("cannot change this file without changing more", Place(self._name), "edit it by hand")
+
+
+def _applied(text: str, edits: list[_Edit]) -> str:
+    """The edits' offsets are in the normalised text, which has no byte-order mark and one character for a line end."""
+    lead, endings = len(text) - len(text.lstrip("\ufeff")), LINE_END.findall(text)
+    breaks = [found.start() for found in re.finditer("\n", normalised(text))]
+    extra = list(accumulate((len(ending) - 1 for ending in endings), initial=lead))
+    parts, done = [], 0
+    for edit in edits:
+        start, end = (offset + extra[bisect.bisect_left(breaks, offset)] for offset in edit[:2])
+        parts += [text[done:start], edit.text.replace("\n", endings[0] if endings else "\n")]
+        done = max(done, end)
+    return "".join(parts) + text[done:]
+
+
+class _Editor:
+    def __init__(self, root: Node, renamed: Mapping[str, str]):
+        self._text, self._renamed = root.source.text, renamed
+        self._is_json = self._is_flow(root) and all(key.written.startswith('"') for key in root.keys.values())
+
+    def edits(self, node: Node, wanted: Any) -> Iterator[_Edit]:
+        if node.plain() == wanted:
+            return
+        if node.alias:
+            yield _Edit(*node.alias, self._flow(wanted))
+        elif isinstance(node.value, list):
+            for child, value in zip(node.value, wanted, strict=True):
+                yield from self.edits(child, value)
+        elif isinstance(node.value, dict) and isinstance(wanted, dict) and self._can_keep(node, wanted):
+            yield from self._mapping_edits(node, node.value, wanted)
+        elif isinstance(node.value, str) and isinstance(wanted, str) and node.value in node.written:
+            start = node.start + node.written.rindex(node.value)  # Inside any quotes.
+            yield _Edit(start, start + len(node.value), wanted)
+        else:
+            start, end = self._start(node), self._end(node)
+            text = " " * (self._text[start - 1] == ":") + self._flow(wanted)
+            yield _Edit(start, end, text + self._comments(node, start, end))
+
+    def _can_keep(self, node: Node, wanted: dict[str, Any]) -> bool:
+        """Whether a mapping can be edited key by key. Only whole lines of its own can be taken out."""
+        removed = [key for key in node.keys if key not in wanted]
+        if not all(self._is_own(node, key) for key in removed):
+            return False
+        removed = [key for key in removed if self._renamed.get(key) not in wanted]
+        return not removed or (not self._is_flow(node) and len(removed) < len(node.keys))
+
+    def _mapping_edits(self, node: Node, children: dict[str, Node], wanted: dict[str, Any]) -> Iterator[_Edit]:
+        present = dict(children)
+        for name in (name for name in children if name not in wanted):
+            key, child = node.keys[name], present.pop(name)
+            if (new_name := self._renamed.get(name)) in wanted:
+                present[new_name] = child
+                yield _Edit(key.start, key.end, key.written.replace(name, new_name))
+            else:
+                yield self._removal(key, child)
+        previous = None
+        for name, value in wanted.items():
+            if name in present and (name not in children or self._is_own(node, name)):
+                yield from self.edits(previous := present[name], value)
+            elif name not in present or present[name].plain() != value:
+                yield self._insertion(node, previous, f"{self._key(name)}: {self._flow(value)}")
+
+    def _insertion(self, node: Node, previous: Node | None, entry: str) -> _Edit:
+        """After the value `previous`, or else first."""
+        start = self._start(node)
+        if self._is_flow(node):
+            at = start + 1 if previous is None else self._end(previous)
+            is_empty = self._text[start + 1 :].lstrip().startswith("}")
+            return _Edit(at, at, f", {entry}" if previous else entry + ", " * (not is_empty))
+        indent = " " * (start - self._line_start(start))
+        if previous is None:
+            return _Edit(start, start, f"{entry}\n{indent}")
+        at = self._line_end(self._end(previous))
+        return _Edit(at, at, f"\n{indent}{entry}")
+
+    def _removal(self, key: Node, value: Node) -> _Edit:
+        start, end = self._line_start(key.start) - 1, self._line_end(self._end(value))
+        return _Edit(start, end, self._comments(value, key.end, end, indent=key.start - start - 1))
+
+    def _comments(self, node: Node, start: int, end: int, indent: int = 0) -> str:
+        """Those in a span that is to be replaced, each on a new line."""
+        rest = list(self._text[start:end])
+        for scalar in _scalars(node):
+            if start <= scalar.start < end:
+                rest[scalar.start - start : scalar.end - start] = " " * (scalar.end - scalar.start)
+        comments = "".join(f"\n{' ' * indent}{comment}" for comment in re.findall("#.*", "".join(rest)))
+        return comments + "\n  " * bool(comments and end < self._line_end(end))
+
+    def _flow(self, value: Any) -> str:
+        if isinstance(value, dict):
+            return "{" + ", ".join(f"{self._key(name)}: {self._flow(each)}" for name, each in value.items()) + "}"
+        if isinstance(value, list):
+            return "[" + ", ".join(map(self._flow, value)) + "]"
+        is_number = re.fullmatch(_NUMBER if self._is_json else rf"{_NUMBER}[a-z% \d]*", value)
+        return value if is_number else self._key(value)
+
+    def _key(self, name: str) -> str:
+        if re.fullmatch(r"[A-Za-z_][\w-]*", name, re.ASCII) and name != "null" and not self._is_json:
+            return name
+        quoted = json.dumps(name, ensure_ascii=False)
+        return "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in quoted)
+
+    @staticmethod
+    def _is_own(node: Node, name: str) -> bool:
+        """Whether a key is written in this mapping, and not merged into it with `<<`."""
+        return node.start <= node.keys[name].start < node.end
+
+    def _is_flow(self, node: Node) -> bool:
+        return self._text.startswith(("{", "["), self._start(node))
+
+    def _start(self, node: Node) -> int:
+        """After its anchor."""
+        anchor = _ANCHOR.match(self._text, node.start, node.end)
+        return anchor.end() if anchor else node.start
+
+    def _end(self, node: Node) -> int:
+        """Before the comments and blank lines that the parser counts as part of a block."""
+        if node.alias:
+            return node.alias[1]
+        if isinstance(node.value, dict) and not self._is_flow(node):
+            own = [child for name, child in node.value.items() if self._is_own(node, name)]
+            merges = re.compile(r"^[ -]*<<: *(\*[\w-]+|\[.*?\])", re.MULTILINE)
+            merged = [found.end() for found in merges.finditer(self._text, self._line_start(node.start), node.end)]
+            return max([*map(self._end, own), *merged])
+        if isinstance(node.value, list) and not self._is_flow(node):
+            return self._end(node.value[-1])
+        return node.start + len(node.written.rstrip())
+
+    def _line_start(self, offset: int) -> int:
+        return self._text.rfind("\n", 0, offset) + 1
+
+    def _line_end(self, offset: int) -> int:
+        found = self._text.find("\n", offset)
+        return len(self._text) if found < 0 else found
+
+
+def _scalars(node: Node) -> Iterator[Node]:
+    children = (
+        node.value.values() if isinstance(node.value, dict) else node.value if isinstance(node.value, list) else None
+    )
+    if children is None:
+        yield node
+    for child in (*node.keys.values(), *(children or ())):
+        yield from _scalars(child)
