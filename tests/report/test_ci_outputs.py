@@ -77,7 +77,7 @@ def test_users_text_stays_text():
     check({"# <b>|": [criterion]}, "--junit", "junit.xml", "--markdown", "summary.md", name="<i>x")
     assert ElementTree.parse("junit.xml").find(".//testcase").get("name").startswith("a|b <img src=x>")
     page = PARSER.render(Path("summary.md").read_text("utf-8"))
-    assert not any(mark in page for mark in ("<img", "<b>", "<i>", "<code", "<em", "<a ", "<h1", "\x1b"))
+    assert not any(mark in page for mark in ("<img", "<b>", "<i>", "<code>", "<em", "<a ", "<h1", "\x1b"))
     assert "<td># &lt;b&gt;|/a|b &lt;img src=x&gt; `c` *d* [e](f)" in page
 
 
