@@ -14,13 +14,16 @@ from evalspec.cli import options as shared
 from evalspec.cli.output import progress_bar, summarising
 from evalspec.data.formats.hashing import split_sheet
 from evalspec.data.inputs import Sources
+from evalspec.negotiate.candidates.best import best_setting
+from evalspec.negotiate.candidates.conflicts import joint_conflicts
 from evalspec.pipeline import evaluate
 from evalspec.plugins.loading import load_plugins
 from evalspec.registry import CATALOGUE
 from evalspec.report.formats.comparison import print_comparison, render_comparison
 from evalspec.report.outputs import check_targets, write_reports
-from evalspec.report.text.comparison import Candidate, compare, wants_more
-from evalspec.report.text.criterion import wordings
+from evalspec.report.text.candidates import Candidate
+from evalspec.report.text.choices import wants_more
+from evalspec.report.text.comparison import compare
 from evalspec.result import Document
 from evalspec.spec.load import load_folder
 from evalspec.spec.models import Specs
@@ -42,7 +45,7 @@ _SHARED_INPUTS = {name: text for name, text in shared.INPUTS.items() if name not
 @click.command("compare")
 @click.argument("folder", metavar="SPECS")
 @click.argument("files", metavar="PREDICTIONS...", nargs=-1, required=True)
-@click.option("--prefer", metavar="TEAM/ID", help="Name the accepted candidate that does best by this criterion.")
+@click.option("--prefer", metavar="TEAM/ID", help="Name the candidate that passes and does best by this criterion.")
 @shared.file_options(_OUTPUTS)
 @shared.dial_options(multiple=True)
 @shared.file_options(_SHARED_INPUTS)
@@ -72,8 +75,10 @@ def command(folder: str, files: tuple[str, ...], prefer: str | None, plugins: tu
             for difference in (key for key in expected if fingerprints[key] != expected[key]):
                 message = f"{files[0]} and {file} were judged on different rows: {difference}"
                 raise InputError(message, Place(file), _SAME_ROWS)
-            candidates.append(Candidate(name, document, wordings(document)))
-    comparison = compare(candidates, preference)
+            best = best_setting(specs, context, document.teams, document.negotiation)
+            candidates.append(Candidate(name, document, best))
+    conflicts = joint_conflicts({each.name: each.document.negotiation for each in candidates})
+    comparison = compare(candidates, conflicts, preference)
     with summarising(targets, partial(print_comparison, comparison)):
         render = partial(render_comparison, comparison, templates=options["templates"], paper=options["paper"])
         write_reports({target: partial(render, name) for name, target in targets.items()})

@@ -256,3 +256,12 @@ def test_users_text_stays_text_in_the_scripts_data(page):
     assert page.inner_text("[data-outcome]").startswith(name) and page.locator("#x").count() == 0
     page.locator("[data-offer]:visible").first.click()
     assert page.inner_text(".edit:visible pre").splitlines()[0].endswith(f"{text} max: 1")
+
+
+def test_a_difference_that_is_worded_without_its_sign_does_not_contradict_a_changed_limit(report_for):
+    fewer = {"id": "fewer", "metric": "error_rate", "versus": "trivial", "better_by": "10%", "relative": True}
+    row = report_for([fewer], cells(tp=2, fn=1, tn=4)).row("t/fewer")
+    row.locator("input").fill("50")
+    assert "66.7% lower" in row.inner_text() and "just" not in row.inner_text()
+    row.locator("input").fill("66.7")
+    assert "just under 66.7% lower" in row.inner_text()

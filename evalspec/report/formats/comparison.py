@@ -13,8 +13,9 @@ from evalspec.base.text import one_line
 from evalspec.report.formats.pdf import pdf_of
 from evalspec.report.formats.terminal import COLOURS, Terminal, print_warnings
 from evalspec.report.page.templating import render
-from evalspec.report.text.comparison import Comparison
+from evalspec.report.text.comparison import Comparison, ComparisonTable
 from evalspec.report.text.criterion import STATUSES
+from evalspec.report.text.joint_conflicts import JointWording
 from evalspec.report.text.signatures import long_time
 from evalspec.report.text.warnings import with_count
 
@@ -53,12 +54,16 @@ def print_comparison(comparison: Comparison, file: TextIO) -> None:
     terminal, name = Terminal(file), comparison.candidates[0].document.specs.config.name
     headline = with_count(comparison.headline, comparison.warnings)
     terminal.banner(comparison.verdict, headline, comparison.lead, f"{name}. {comparison.basis}.")
-    for table in _tables(list(_rows(comparison)), terminal.width):
-        terminal.table(table)
-    if any(advice.now for advice in comparison.advice):
+    _print_table(terminal, comparison, comparison.as_set)
+    if comparison.has_dial:
         terminal.heading(f"Each candidate's best {comparison.noun}")
         for candidate, advice in zip(comparison.candidates, comparison.advice, strict=True):
             terminal.paragraph(f"{candidate.name}: {advice.says}")
+    if comparison.is_any_moved:
+        terminal.heading("How they would do there, with the limits as they stand")
+        _print_table(terminal, comparison, comparison.at_best)
+    if comparison.unmet.sets:
+        _print_unmet(terminal, comparison.unmet)
     if comparison.warnings:
         print_warnings(terminal, comparison.warnings)
     terminal.heading()
@@ -66,17 +71,35 @@ def print_comparison(comparison: Comparison, file: TextIO) -> None:
         terminal.paragraph(caution, "dim")
 
 
-def _rows(comparison: Comparison) -> Iterator[list[Cell]]:
+def _print_table(terminal: Terminal, comparison: Comparison, table: ComparisonTable) -> None:
+    for part in _tables(list(_rows(comparison, table)), terminal.width):
+        terminal.table(part)
+
+
+def _print_unmet(terminal: Terminal, unmet: JointWording) -> None:
+    terminal.heading("What no one candidate meets")
+    for found in unmet.sets:
+        terminal.paragraph(found.title)
+        for wording, remark in found.members:
+            terminal.paragraph(f"{wording.name} wants {wording.wants()}. {remark}", prefix="    - ")
+    for note in unmet.notes:
+        terminal.paragraph(note)
+
+
+def _rows(comparison: Comparison, table: ComparisonTable) -> Iterator[list[Cell]]:
     """A label and then a cell for each candidate. An empty row is a blank line."""
-    documents = [candidate.document for candidate in comparison.candidates]
-    yield [("", ""), *((candidate.name, "bold") for candidate in comparison.candidates)]
-    yield [("All teams", "bold"), *((each.verdict, f"bold {COLOURS[each.verdict]}") for each in documents)]
-    if any(advice.now for advice in comparison.advice):
+    entries = table.entries
+    yield [("", ""), *((entry.name, "bold") for entry in entries)]
+    yield [("All teams", "bold"), *((each.worded(each.verdict), f"bold {COLOURS[each.verdict]}") for each in entries)]
+    if table is comparison.at_best:
+        yield [(f"  at {comparison.noun}", ""), *((entry.setting, "") for entry in entries)]
+    elif comparison.has_dial:
         yield [(f"  {comparison.noun} now", ""), *((advice.now, "") for advice in comparison.advice)]
         yield [(f"  best {comparison.noun}", ""), *((advice.best or "none", "") for advice in comparison.advice)]
-    for section in comparison.sections:
+    for section in table.sections:
+        verdicts = zip(entries, (result.verdict for result in section.results), strict=True)
         yield []
-        yield [(section.team.team, "bold"), *((each.verdict, COLOURS[each.verdict]) for each in section.results)]
+        yield [(section.team.team, "bold"), *((entry.worded(verdict), COLOURS[verdict]) for entry, verdict in verdicts)]
         for row in section.criteria:
             cells = [(f"  {row[0].wants()}{' (only a warning)' * (row[0].spec.severity == 'warn')}", "")]
             for wording in row:

@@ -30,7 +30,7 @@ def nobody_gives_way(document: Document) -> Iterator[Recommendation]:
             band = _band(document, advised, stop)
             if advised.review_rate != alternative.review_rate:
                 band += f" {_narrowest(document, alternative, first + alternative.sweep.current)}"
-            terms = [band, " ".join((dial.rule.assumes, *_left_out(document)))]
+            terms = [band, " ".join((dial.rule.assumes, *what_reviews_leave_out(document)))]
         if unmet := _unmet(alternative):
             terms.append(f"Even so, {listed(unmet, MOST_NAMED)} would still block the release{dial.on_rows}.")
         yield Recommendation(
@@ -68,7 +68,7 @@ def assumptions(document: Document, dial: DialWording) -> Iterator[str]:
         yield " ".join(
             filter(None, (impacts.queue_at(document, document.negotiation.sweep.current), dial.rule.assumes))
         )
-        if rest := list(_left_out(document)):
+        if rest := list(what_reviews_leave_out(document)):
             yield " ".join(rest)
     elif dial.rule.assumes:
         yield dial.rule.assumes
@@ -98,7 +98,7 @@ def _queue(document: Document, stop: int) -> str:
     return f"about {queue.at(stop)} {queue.over}" if queue and document.specs.config.volume else ""
 
 
-def _left_out(document: Document) -> Iterator[str]:
+def what_reviews_leave_out(document: Document) -> Iterator[str]:
     """Whether the baseline and the teams' costs allow for the reviewer."""
     teams = document.specs.teams
     if any(criterion.versus == "baseline" for team in teams for criterion in team.criteria):

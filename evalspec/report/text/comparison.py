@@ -1,40 +1,29 @@
-"""Several candidates' results side by side: which are accepted, and which each team would choose."""
+"""Several candidates' results side by side, as they are set and at their best settings."""
 
 import json
-import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
-from evalspec.base.numbers import counted, percent, significant
+from evalspec.base.numbers import counted
 from evalspec.base.text import listed
 from evalspec.judge.records import TeamResult, Verdict
-from evalspec.negotiate.records import Alternative
-from evalspec.report.text import impacts
-from evalspec.report.text.criterion import Wording, capital
-from evalspec.report.text.cutoffs import UNLAWFUL
-from evalspec.report.text.dial import dial_of, dial_under
+from evalspec.negotiate.candidates.records import JointConflicts
+from evalspec.report.text import choices, impacts
+from evalspec.report.text.alternatives import what_reviews_leave_out
+from evalspec.report.text.candidates import MOST_NAMED, Candidate, Entry, SettingAdvice, assumed_by
+from evalspec.report.text.criterion import Wording
+from evalspec.report.text.dial import dial_of
+from evalspec.report.text.joint_conflicts import JointWording, joint_wording
 from evalspec.report.text.warnings import warnings_of
-from evalspec.result import Document
-from evalspec.rules.rule import DecisionRule
-from evalspec.spec.models import Criterion, GroupCutoffs, Team
-
-_BEST_FIRST: tuple[Verdict, ...] = ("accepted", "inconclusive", "rejected")
-_MOST_NAMED = 3
-
-
-@dataclass(frozen=True)
-class Candidate:
-    name: str
-    document: Document
-    words: Mapping[str, Wording]
+from evalspec.spec.models import Team
 
 
 @dataclass(frozen=True)
 class TeamComparison:
-    """One team's part of the table. `results`, each row of `criteria` and `costs` have an entry for each candidate.
+    """One team's part of a table. `results`, each row of `criteria` and `costs` have an item for each candidate.
 
-    `favourites` are the candidates that no other serves this team better than.
+    `favourites` are the candidates that no other, in either table, serves this team better than.
+    `first_choice` is the one of them, if the team has no other.
     """
 
     team: Team
@@ -43,220 +32,185 @@ class TeamComparison:
     cost: str
     costs: tuple[str, ...]
     favourites: tuple[str, ...]
+    first_choice: str | None
 
 
 @dataclass(frozen=True)
-class SettingAdvice:
-    """A candidate's setting `now` and its `best` one, which are empty if there is none, and what that `says`."""
+class ComparisonTable:
+    """`preferred` is the entry that `--prefer` chooses among these."""
 
-    now: str
-    best: str
-    says: str
+    entries: tuple[Entry, ...]
+    sections: tuple[TeamComparison, ...]
+    preferred: Entry | None
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`verdict` is the best of the candidates'. `noun` names the dial."""
+    """`verdict` is the best of the candidates' as they are set. `noun` names the dial."""
 
     candidates: tuple[Candidate, ...]
     verdict: Verdict
-    preferred: str | None
     headline: str
     lead: tuple[str, ...]
     basis: str
     noun: str
-    sections: tuple[TeamComparison, ...]
+    as_set: ComparisonTable
+    at_best: ComparisonTable
     advice: tuple[SettingAdvice, ...]
+    conflicts: JointConflicts
+    unmet: JointWording
     warnings: tuple[str, ...]
     cautions: tuple[str, ...]
 
+    @property
+    def preferred(self) -> str | None:
+        return self.as_set.preferred.name if self.as_set.preferred else None
+
+    @property
+    def sections(self) -> tuple[TeamComparison, ...]:
+        return self.as_set.sections
+
+    @property
+    def has_dial(self) -> bool:
+        return any(advice.now for advice in self.advice)
+
+    @property
+    def is_any_moved(self) -> bool:
+        """Whether the second table says anything that the first does not."""
+        return any(entry.moved_to for entry in self.at_best.entries)
+
     def to_json(self) -> str:
         candidates = [
-            {"name": each.name, "verdict": each.document.verdict, "result": each.document.to_dict()}
+            {
+                "name": each.name,
+                "verdict": each.document.verdict,
+                "best": each.best and each.best.model_dump(mode="json"),
+                "result": each.document.to_dict(),
+            }
             for each in self.candidates
         ]
-        return json.dumps({"candidates": candidates, "preferred": self.preferred}, indent=1, allow_nan=False) + "\n"
+        stored = {
+            "candidates": candidates,
+            "preferred": self.preferred,
+            "preferred_at_best": self.at_best.preferred and self.at_best.preferred.name,
+            "conflicts": self.conflicts.model_dump(mode="json"),
+        }
+        return json.dumps(stored, indent=1, allow_nan=False) + "\n"
 
 
-def wants_more(criterion: Criterion, higher_is_better: bool | None) -> bool | None:
-    """Whether a higher value is a better one; None where it is best in the middle."""
-    if criterion.between:
-        return criterion.gap == "ratio"
-    if higher_is_better is not None:
-        return higher_is_better
-    return criterion.max is None if None in (criterion.min, criterion.max) else None
+@dataclass(frozen=True)
+class _Costs:
+    """One team's cost for each entry, as a number and in words. Empty unless every entry has one."""
+
+    unit: str
+    amounts: Mapping[Entry, float]
+    texts: Mapping[Entry, str]
 
 
-def compare(candidates: Sequence[Candidate], preference: str | None) -> Comparison:
-    """`preference` is the full name of the criterion that chooses among the accepted."""
-    first = candidates[0].document
-    sections = tuple(_section(candidates, at) for at in range(len(first.teams)))
-    verdict = min((each.document.verdict for each in candidates), key=_BEST_FIRST.index)
-    preferred, reason = _preferred(candidates, preference) if preference else (None, "")
-    headline, *lead = filter(None, (*_outcome(candidates, preferred), reason, _favourites(sections)))
+def compare(candidates: Sequence[Candidate], conflicts: JointConflicts, preference: str | None) -> Comparison:
+    """`preference` is the full name of the criterion that chooses among those that pass."""
+    teams = candidates[0].document.specs.teams
+    as_set, at_best = tuple(each.as_set for each in candidates), tuple(each.at_best for each in candidates)
+    entries = dict.fromkeys(entry for each in candidates for entry in (each.as_set, each.at_best))
+    eligible = [entry for entry in entries if not entry.is_another_rule]
+    costs = {team.team: _costs(team, candidates) for team in teams}
+    favourites = {team.team: choices.favourites_of(team, eligible, costs[team.team].amounts) for team in teams}
+    nouns = {dial_of(each.document).noun for each in candidates if each.document.negotiation.dial}
+    noun = nouns.pop() if len(nouns) == 1 else "setting"
+
+    def table(columns: tuple[Entry, ...]) -> ComparisonTable:
+        sections = (
+            _section(at, team, columns, costs[team.team], favourites[team.team]) for at, team in enumerate(teams)
+        )
+        leaders = choices.leaders(columns, preference) if preference else []
+        return ComparisonTable(columns, tuple(sections), next(iter(leaders), None))
+
+    now, unmet = table(as_set), joint_wording(conflicts, candidates, noun)
+    agreement = choices.whether_teams_agree(favourites, eligible, noun)
+    if agreement and len(eligible) < len(entries):
+        agreement = f"Without a change of rule, {agreement[0].lower()}{agreement[1:]}"
+    lead = (
+        preference and choices.why_preferred(as_set, preference),
+        _prospects(candidates, noun),
+        preference and choices.why_preferred_at_best(as_set, at_best, preference),
+        *(found.title for found in unmet.sets[:1]),
+        agreement,
+    )
     return Comparison(
         candidates=tuple(candidates),
-        verdict=verdict,
-        preferred=preferred,
-        headline=headline,
-        lead=tuple(lead),
+        verdict=min((entry.verdict for entry in as_set), key=choices.BEST_FIRST.index),
+        headline=_headline(candidates, now.preferred),
+        lead=tuple(filter(None, lead)),
         basis=f"{counted(len(candidates), 'candidate')}, judged on the same test data",
-        noun=dial_of(first).noun,
-        sections=sections,
-        advice=tuple(_advice(each.document, each.words) for each in candidates),
+        noun=noun,
+        as_set=now,
+        at_best=table(at_best),
+        advice=tuple(each.advice for each in candidates),
+        conflicts=conflicts,
+        unmet=unmet,
         warnings=tuple(_by_candidate(candidates, lambda each: warnings_of(each.document))),
         cautions=tuple(_cautions(candidates)),
     )
 
 
-def _section(candidates: Sequence[Candidate], at: int) -> TeamComparison:
-    team = candidates[0].document.specs.teams[at]
-    results = tuple(each.document.teams[at] for each in candidates)
-    criteria = tuple(tuple(each.words[team.name_of(criterion)] for each in candidates) for criterion in team.criteria)
-    # With validation rows the stored costs are theirs, which these candidates need not share.
-    tested = [each.document for each in candidates if each.document.negotiation.rows == "test"]
-    costs = [impact for document in tested for impact in impacts.costs(document) if impact.team == team.team]
-    amounts = [amount for impact in costs if (amount := impact.amounts[impact.current]) is not None]
-    costs, amounts = (costs, amounts) if len(amounts) == len(candidates) else ([], [0.0] * len(candidates))
+def _costs(team: Team, candidates: Sequence[Candidate]) -> _Costs:
+    unit, amounts, texts = "", {}, {}
+    for candidate in candidates:
+        # With validation rows the stored costs are theirs, which these candidates need not share.
+        stored = impacts.costs(candidate.document) if candidate.document.negotiation.rows == "test" else []
+        impact = next((each for each in stored if each.team == team.team), None)
+        for entry in (candidate.as_set, candidate.at_best):
+            if impact is None or entry.stop is None or (amount := impact.amounts[entry.stop]) is None:
+                return _Costs("", {}, {})
+            unit, amounts[entry], texts[entry] = f"{impact.unit} {impact.over}".strip(), amount, impact.at(entry.stop)
+    return _Costs(unit, amounts, texts)
+
+
+def _section(at: int, team: Team, entries: Sequence[Entry], costs: _Costs, best: Sequence[Entry]) -> TeamComparison:
+    favourites = tuple(entry.name for entry in entries if entry in best)
+    is_alone = len({entry.name for entry in best}) == 1 < len(entries)
     return TeamComparison(
         team=team,
-        results=results,
-        criteria=criteria,
-        cost=f"{costs[0].unit} {costs[0].over}".strip() if costs else "",
-        costs=tuple(impact.at(impact.current) for impact in costs),
-        favourites=tuple(candidates[index].name for index in _pareto_best(results, criteria, amounts)),
+        results=tuple(entry.teams[at] for entry in entries),
+        criteria=tuple(tuple(entry.words[team.name_of(criterion)] for entry in entries) for criterion in team.criteria),
+        cost=costs.unit,
+        costs=tuple(costs.texts[entry] for entry in entries if costs.texts),
+        favourites=favourites,
+        first_choice=favourites[0] if favourites and is_alone else None,
     )
 
 
-def _pareto_best(
-    results: Sequence[TeamResult], criteria: Sequence[Sequence[Wording]], costs: Sequence[float]
-) -> list[int]:
-    """The best verdict, then the fewest unmet criteria, then the lowest cost; and of those, each one that no other
-    equals or beats on every criterion."""
-    keys = [
-        (_BEST_FIRST.index(result.verdict), sum(row[at].blocks for row in criteria), significant(costs[at], 9))
-        for at, result in enumerate(results)
-    ]
-    merits = {at: [_merit(row[at]) for row in criteria] for at, key in enumerate(keys) if key == min(keys)}
-
-    def dominates(one: list[float], other: list[float]) -> bool:
-        return one != other and all(a >= b for a, b in zip(one, other, strict=True))
-
-    return [at for at, own in merits.items() if not any(dominates(other, own) for other in merits.values())]
+def _adjustable(candidates: Sequence[Candidate]) -> list[Entry]:
+    return [each.at_best for each in candidates if each.at_best.passes and not each.as_set.passes]
 
 
-def _merit(wording: Wording) -> float:
-    result, more = wording.result, wants_more(wording.spec, wording.result.higher_is_better)
-    if result.value is None:
-        return -math.inf
-    return float(result.status == "met") if more is None else significant(result.value if more else -result.value, 9)
-
-
-def _preferred(candidates: Sequence[Candidate], name: str) -> tuple[str | None, str]:
-    """The accepted candidate that does best by the criterion `name`, and a sentence about it."""
-    accepted = {each.name: each.words[name] for each in candidates if each.document.verdict == "accepted"}
-    merits = {key: _merit(wording) for key, wording in accepted.items() if wording.result.value is not None}
-    if not merits:
-        return None, f"None is preferred, since {name} has no value for any that is accepted." if accepted else ""
-    winner, *tied = (key for key, merit in merits.items() if merit == max(merits.values()))
-    tie = f" It ties with {listed(tied, _MOST_NAMED)}, and was named first." if tied else ""
-    if len(accepted) == 1:
-        return winner, ""
-    best = accepted[winner]
-    extreme = "highest" if wants_more(best.spec, best.result.higher_is_better) else "lowest"
-    figure = best.figure(best.result.value)
-    return winner, f"Of the {len(accepted)} that are accepted, it has the {extreme} {name}: {figure}.{tie}"
-
-
-def _outcome(candidates: Sequence[Candidate], preferred: str | None) -> tuple[str, str]:
-    accepted = [each.name for each in candidates if each.document.verdict == "accepted"]
+def _headline(candidates: Sequence[Candidate], preferred: Entry | None) -> str:
+    accepted = [each.name for each in candidates if each.as_set.passes]
+    as_set = " as it is set" if _adjustable(candidates) else ""
     if len(accepted) > 1 and preferred:
-        return f"The best candidate that every team accepts is {preferred}", ""
+        return f"The best candidate that every team accepts{as_set} is {preferred.name}"
     if len(accepted) == 1 < len(candidates):
-        return f"Only {accepted[0]} satisfies every team", ""
+        return f"Only {accepted[0]} satisfies every team{as_set}"
     if accepted:
-        return f"Every team accepts {listed(accepted, 4)}", ""
-    noun = dial_of(candidates[0].document).noun
-    if adjustable := [each.name for each in candidates if _can_be_adjusted(each.document)]:
-        return "No candidate is accepted as it is set", f"Another {noun} would make {listed(adjustable, 4, 'or')} pass."
-    if undecided := [each.name for each in candidates if each.document.verdict == "inconclusive"]:
-        return "No candidate is accepted", f"The test data is not enough to decide on {listed(undecided, 4)}."
-    return "No candidate satisfies every team", ""
+        return f"Every team accepts {listed(accepted, 4)}"
+    if as_set or any(each.as_set.verdict == "inconclusive" for each in candidates):
+        return f"No candidate is accepted{as_set}"
+    return "No candidate satisfies every team"
 
 
-def _can_be_adjusted(document: Document) -> bool:
-    return document.negotiation.outcome == "adjust" and document.negotiation.confirmed is not False
-
-
-def _favourites(sections: Sequence[TeamComparison]) -> str:
-    """Whether the teams would choose alike, if each chose alone."""
-    shared = [name for name in sections[0].favourites if all(name in section.favourites for section in sections)]
-    selective = [section for section in sections if len(section.favourites) < len(section.results)]
-    if shared:
-        return f"No team is better served by another than by {shared[0]}." if len(shared) == 1 and selective else ""
-    apart = all(not set(one.favourites) & set(other.favourites) for one, other in combinations(sections, 2))
-    teams_by_choice: dict[tuple[str, ...], list[str]] = {}
-    for section in selective:
-        teams_by_choice.setdefault(section.favourites, []).append(section.team.team)
-    choices = "; ".join(
-        f"{listed(teams)} prefer{'s' * (len(teams) == 1)} {listed(names, _MOST_NAMED, 'or')}"
-        for names, teams in teams_by_choice.items()
-    )
-    return f"{'Each team prefers a different model' if apart else 'The teams prefer different models'}: {choices}."
-
-
-def _advice(document: Document, words: Mapping[str, Wording]) -> SettingAdvice:
-    negotiation, dial = document.negotiation, dial_of(document)
-    if negotiation.current is None:
-        return SettingAdvice("", "", "Its predictions are final decisions, so there is no setting to adjust.")
-    now = dial.rule.describe(negotiation.current)
-    if document.verdict == "accepted":
-        agreed = negotiation.agreement and negotiation.outcome == "agreed" and negotiation.rows == "test"
-        return SettingAdvice(now, now, f"It passes {f'at {dial.agreed}' if agreed else 'as it is set'}.")
-    if negotiation.unreachable:
-        names = listed((each.criterion for each in negotiation.unreachable), _MOST_NAMED, "or")
-        return SettingAdvice(now, "", f"{capital(dial.none(f'meets {names}'))}.")
-    if negotiation.recommended is not None:
-        held = {
-            None: "",
-            True: ", and the test data confirms it",
-            False: " on the validation data, but not on the test",
-        }
-        says = f"Every team would accept it at {dial.at(negotiation.recommended)}{held[negotiation.confirmed]}."
-        return SettingAdvice(
-            now, "" if negotiation.confirmed is False else dial.rule.describe(negotiation.recommended), says
-        )
-    if not negotiation.conflicts:
-        return SettingAdvice(now, "", "It passes on the validation data, but not on the test data.")
-    none = capital(dial.none("satisfies every team"))
-    if alternative := next((a for a in negotiation.alternatives if (a.lasting or a).confirmed is not False), None):
-        return _nobody_gives_way(document, alternative, now, none)
-    if (shared := next((each.lasting or each for each in negotiation.settlements if each.by is None), None)) is None:
-        return SettingAdvice(now, "", f"{none}, even if every negotiable limit gives way.")
-    terms = [
-        f"{words[change.criterion].team.team} accepts {words[change.criterion].wants([(change.bound, change.new)])}"
-        for change in shared.changes
-    ]
-    doubt = " That did not hold on the test data." * (shared.confirmed is False)
-    says = f"{none}. It would pass at {dial.at(shared.setting)} if {listed(terms, len(terms))}.{doubt}"
-    return SettingAdvice(now, f"{dial.rule.describe(shared.setting)} (compromise)", says)
-
-
-def _nobody_gives_way(document: Document, alternative: Alternative, now: str, none: str) -> SettingAdvice:
-    dial, items = dial_under(document, alternative), document.specs.config.words.items
-    advised = alternative.lasting or alternative
-    says = [f"{none}, but nobody has to give way at {dial.at(advised.setting)}."]
-    if advised.review_rate is not None:
-        says.append(f"A person checks {percent(advised.review_rate)} of the {items}.")
-    best = f"{dial.rule.describe(advised.setting)} (another rule)"
-    return SettingAdvice(now, best, " ".join((*says, *_assumed(dial.rule))))
-
-
-def _assumed(rule: DecisionRule) -> Iterator[str]:
-    if rule.assumes:
-        yield rule.assumes
-    if isinstance(rule.config.cutoff, GroupCutoffs):
-        yield UNLAWFUL
+def _prospects(candidates: Sequence[Candidate], noun: str) -> str:
+    """Of the candidates that are not accepted."""
+    is_one_accepted = any(each.as_set.passes for each in candidates)
+    if adjustable := _adjustable(candidates):
+        names = listed((entry.name for entry in adjustable), 4, "or")
+        return f"Another {noun} would make {names} pass{' too' * is_one_accepted}."
+    if is_one_accepted:
+        return ""
+    if undecided := [each.name for each in candidates if each.as_set.verdict == "inconclusive"]:
+        return f"The test data is not enough to decide on {listed(undecided, 4)}."
+    if richer := [each.name for each in candidates if each.at_best.verdict == "accepted"]:
+        return f"Another rule would make {listed(richer, 4, 'or')} pass, if the teams agree to it."
+    return ""
 
 
 def _cautions(candidates: Sequence[Candidate]) -> Iterator[str]:
@@ -264,7 +218,9 @@ def _cautions(candidates: Sequence[Candidate]) -> Iterator[str]:
     yield "Whatever is chosen on the test data flatters itself a little. Confirm the choice on fresh data."
     if not (first.specs.config.columns.id or first.specs.config.columns.query):
         yield "The rows have no ids, so only their labels and numbers show that they are the same for every candidate."
-    yield from dict.fromkeys(text for each in candidates for text in _assumed(each.document.rule))
+    yield from dict.fromkeys(text for each in candidates for text in assumed_by(each.document.rule))
+    if first.specs.config.reviewer or any(each.best and each.best.reviewer for each in candidates):
+        yield from what_reviews_leave_out(first)
     yield from _by_candidate(candidates, _doubts)
 
 
@@ -274,9 +230,10 @@ def _doubts(candidate: Candidate) -> Iterator[str]:
             yield f"{name} is undecided: {wording.result.reason}."
         elif wording.result.status == "waived":
             yield f"{name} is waived."
-    lucky = [name for name, wording in candidate.words.items() if wording.passed_by_luck]
-    if lucky and candidate.document.verdict == "accepted":
-        yield f"Luck could explain the pass of {listed(lucky, _MOST_NAMED)}."
+    best = candidate.at_best
+    lucky = [name for name, wording in best.words.items() if wording.passed_by_luck]
+    if lucky and best.passes:
+        yield f"Luck could explain the pass of {listed(lucky, MOST_NAMED)}{best.moved_to and ' at '}{best.moved_to}."
 
 
 def _by_candidate(candidates: Sequence[Candidate], texts_of: Callable[[Candidate], Iterable[str]]) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""What `compare` finds out about several models, beyond their own results."""

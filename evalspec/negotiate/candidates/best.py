@@ -1,0 +1,42 @@
+"""Each candidate's best setting, and the verdicts there."""
+
+from dataclasses import replace
+
+from evalspec.base.types import Setting
+from evalspec.judge.context import EvaluationContext
+from evalspec.judge.records import TeamResult
+from evalspec.judge.verdicts import build_evaluators, judge_teams, verdict_of
+from evalspec.negotiate.candidates.records import BestKind, BestSetting
+from evalspec.negotiate.records import REVIEWER, Negotiation
+from evalspec.registry import rule_for
+from evalspec.spec.models import Specs
+
+
+def best_setting(
+    specs: Specs, context: EvaluationContext, teams: tuple[TeamResult, ...], negotiation: Negotiation
+) -> BestSetting | None:
+    """`teams` are the verdicts at the current setting. None if the candidate has no dial, or no setting is advised."""
+    if negotiation.current is None:
+        return None
+    if verdict_of(team.verdict for team in teams) == "accepted":
+        return BestSetting(kind="current", setting=negotiation.current, would_be="accepted", teams=teams)
+
+    def judged(kind: BestKind, setting: Setting, reviewer: dict[str, float] | None = None) -> BestSetting:
+        config = context.rule.config
+        rule = rule_for(config.model_copy(update={"reviewer": REVIEWER})) if reviewer else context.rule
+        rule = rule_for(rule.at(setting).config)
+        moved = replace(context, rule=rule, setting=rule.encode(context.whole, rule.setting))
+        there = judge_teams(specs, build_evaluators(specs, moved))
+        would_be = verdict_of(team.verdict for team in there)
+        return BestSetting(kind=kind, setting=setting, reviewer=reviewer, would_be=would_be, teams=there)
+
+    if negotiation.unreachable:
+        return None
+    if negotiation.recommended is not None:
+        best = judged("adjusted", negotiation.recommended)
+        return best if best.would_be == "accepted" else None
+    for alternative in negotiation.alternatives:
+        if (advised := alternative.lasting or alternative).confirmed is not False:
+            return judged("another_rule", advised.setting, alternative.reviewer)
+    shared = next((each.lasting or each for each in negotiation.settlements if each.by is None), None)
+    return judged("compromise", shared.setting) if shared else None
