@@ -53,6 +53,12 @@ def claimed_key(signature: str) -> str | None:
     return "SHA256:" + base64.b64encode(hashlib.sha256(key).digest()).decode().rstrip("=") if key else None
 
 
+def principal(name: str) -> str:
+    """A name as the start of a line of allowed signers. That has no escapes, so `?` stands for a special character."""
+    pattern = re.sub(r'[,"*]|^!', "?", name)
+    return f'"{pattern}"' if " " in pattern or pattern.startswith("#") else pattern
+
+
 def refusal(text: str, signature: str, signer: str, signers: Path) -> str | None:
     """None if the text was signed by a key that `signers` gives to `signer` today.
 

@@ -12,6 +12,7 @@ from evalspec.report.page.charts.what_if import what_if_charts
 from evalspec.report.page.cost_table import cost_table
 from evalspec.report.page.cutoff_table import cutoff_table
 from evalspec.report.page.settings_table import settings_table
+from evalspec.report.page.signing import signing_form
 from evalspec.report.page.teams import team_sections
 from evalspec.report.page.templating import render
 from evalspec.report.page.what_if import what_if_panel
@@ -59,6 +60,7 @@ def render_html(
         "chapters": list(team_sections(document, summary, *(_GROUPS_ON_PAPER if paper else _GROUPS_ON_SCREEN))),
         "trust": trust(document, summary),
         "blocks": list(signature_blocks(document, signoffs)),
+        "signing": None if paper else signing_form(document, summary),
     }
     if paper is None:
         context |= {"meeting": what_if_panel(document, summary), "moving": what_if_charts(document, summary, plane)}
