@@ -123,6 +123,12 @@ def test_it_names_what_no_one_candidate_meets_and_who_comes_near(project):
     assert "of positives caught. Without it, shy.csv could meet the other." in said
 
 
+def test_no_setting_is_spoken_of_where_none_matters_and_the_rows_searched_are(project):
+    write_specs(project / "specs", [{"id": "rank", "metric": "roc_auc", "min": 0.99}])
+    assert "No candidate meets t/rank. " in spoken("good.csv")
+    assert "No candidate meets t/rank, on the validation data. " in spoken("good.csv", "--validation", "shy.csv")
+
+
 def test_it_says_when_not_every_setting_was_tried(project):
     limits = [{"id": "over", "metric": "over_rate", "max": 0.1}, {"id": "mae", "metric": "mae", "max": 0.9}]
     write_specs(project / "specs", limits, task="regression", columns={"label": "y", "prediction": "p"}, scale=1)

@@ -37,9 +37,12 @@ def joint_wording(found: JointConflicts, candidates: Sequence[Candidate], noun: 
     if any(each.dial for each in negotiations):
         single = "single " * any(each.alternatives for each in negotiations)
         scope = f", at any {single}{noun}" + " that was tried" * bool(found.not_exhaustive)
-    if found.rows == "validation":
-        scope += ", on the validation data"
-    sets = tuple(_set(conflict, candidates, scope) for conflict in found.sets[:_MOST_SHOWN])
+    rows = ", on the validation data" * (found.rows == "validation")
+
+    def moves(conflict: JointConflict) -> bool:
+        return any(each.words[name].result.moves for each in candidates for name in conflict.criteria)
+
+    sets = tuple(_set(each, candidates, scope * moves(each) + rows) for each in found.sets[:_MOST_SHOWN])
     return JointWording(sets, tuple(_notes(found, noun)))
 
 
