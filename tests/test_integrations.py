@@ -1,4 +1,4 @@
-"""The GitHub action, the pre-commit hook and the jobs in docs/ci.md."""
+"""The GitHub action, the pre-commit hook and the jobs in docs/ci.md and docs/passkeys.md."""
 
 import json
 import os
@@ -17,7 +17,8 @@ from tests.kit import ROOT, cli
 from tests.signoff.kit import POOR, prepare, sign_all
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))
-EXAMPLES = re.findall(r"(?ms)^```yaml\n(.*?)^```", (ROOT / "docs/ci.md").read_text("utf-8"))
+GUIDES = "".join((ROOT / "docs" / name).read_text("utf-8") for name in ("ci.md", "passkeys.md"))
+EXAMPLES = re.findall(r"(?ms)^```yaml\n(.*?)^```", GUIDES)
 
 
 @pytest.fixture(autouse=True)
@@ -74,7 +75,7 @@ def test_actionlint_passes_the_action_and_the_manuals_workflows():
         pytest.skip("actionlint is not installed; see scripts/system-packages")
     assert program, "actionlint is not installed; see scripts/system-packages"
     workflows = [text.replace("uses: example/evalspec@main", "uses: ./") for text in EXAMPLES if "runs-on" in text]
-    assert len(workflows) == 2
+    assert len(workflows) == 3
     # actionlint does not look inside a composite action, so its steps are also given as a workflow's.
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
     outputs = {name: about["value"] for name, about in ACTION["outputs"].items()}
@@ -87,6 +88,14 @@ def test_actionlint_passes_the_action_and_the_manuals_workflows():
         Path(f".github/workflows/{number}.yml").write_text(text)
     done = subprocess.run([program], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_pages_jobs_write_a_report_to_sign_before_any_key_is_listed():
+    (command,) = set(re.findall(r"evalspec (report .*public/index.html)", GUIDES))
+    prepare()
+    os.renames("result.json", "release/result.json")
+    Path("specs/allowed_signers").write_text("")
+    assert cli(*command.split()).code == 0 and 'id="signing"' in Path("public/index.html").read_text("utf-8")
 
 
 def test_the_gitlab_jobs_run():
