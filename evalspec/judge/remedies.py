@@ -13,7 +13,7 @@ from evalspec.judge.slices import Slice
 _ENOUGH_OF_A_CLASS = 10
 _SUPPLY = "Supply the labels or predictions that are missing: more rows with the same gaps would not decide it."
 _NO_ANSWER = " If the model gave no answer, say what production does then with `missing_score`."
-_COMPARISON = re.compile(r"\s*([<>]=?|[≤≥]|!=|≠)\s*(\S.*)")
+_COMPARISON = re.compile(r"\s*((?:[<>]=?|[≤≥])(?=\s*[-+−.\d])|!=|≠)\s*(\S.*)")
 
 
 def remedy(evaluator: CriterionEvaluator) -> str | None:

@@ -40,6 +40,7 @@ def test_where_only_the_test_rows_fail_both_figures_are_given():
         ({"where": {"amount": "> 1000"}}, "Write `where: {amount: {min: 1000}}`, which includes 1000 itself"),
         ({"where": {"amount": "<=5"}}, "Write `where: {amount: {max: 5}}`."),
         ({"where": {"plant": "plant one"}}, "as the data has it"),
+        ({"where": {"plant": "<none>"}}, "as the data has it"),
         ({"where": {"amount": {"min": 99}}}, "Check its `where`"),
         ({"between": "plant", "reference": "HQ"}, "Write `reference` as the data has it"),
     ],
