@@ -205,4 +205,5 @@ def _locations(specs: Specs, inputs: Inputs) -> Locations:
         teams={team.team: at(team.team) for team in specs.teams},
         criteria={team.name_of(c): at(team.team, "criteria", c.id) for team, c in specs.criteria()},
         warnings=tuple(found.brief() for found in specs.warnings),
+        excerpts=dict(specs.excerpts),
     )

@@ -17,6 +17,7 @@ from evalspec.judge.records import CriterionResult, TeamResult, Verdict
 from evalspec.negotiate.records import Negotiation
 from evalspec.registry import rule_for, rule_with
 from evalspec.rules.rule import DecisionRule
+from evalspec.spec.excerpts import Excerpt
 from evalspec.spec.models import Config, Criterion, Team
 from evalspec.tasks.pictures import Picture
 
@@ -57,12 +58,16 @@ class Location(Record):
 
 
 class Locations(Record):
-    """File names and line numbers, which neither hash covers. `warnings` are the specs', with their places."""
+    """File names and line numbers, which neither hash covers. `warnings` are the specs', with their places.
+
+    `excerpts` are those of `Specs`.
+    """
 
     inputs: dict[str, str] = Field(default_factory=dict)
     teams: dict[str, Location] = Field(default_factory=dict)
     criteria: dict[str, Location] = Field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    excerpts: dict[str, dict[str, Excerpt]] = Field(default_factory=dict)
 
 
 class Document(Record):

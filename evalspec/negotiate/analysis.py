@@ -53,8 +53,10 @@ def negotiate(evaluators: Sequence[CriterionEvaluator], size_ratio: float = 1.0)
         *(preference.setting for preference in preferences),
         *(found.setting for found in unreachable),
         *(concession.setting for conflict in conflicts for concession in conflict.concessions),
-        *(end for run in agreement for end in (run.start, run.end)),
     ]
+    wanted = [found for found in advised if found is not None]
+    bargained = [*ways_out, *(settlement.setting for settlement in settlements)]
+    bargained += [end for run in agreement for end in (run.start, run.end)]
     return Negotiation(
         dial=context.rule.key if has_dial else None,
         current=current,
@@ -71,7 +73,7 @@ def negotiate(evaluators: Sequence[CriterionEvaluator], size_ratio: float = 1.0)
         alternatives_not_found=tuple(kind for kind, found in richer.items() if found is None),
         settlements=tuple(settlements),
         preferences=tuple(preferences),
-        sweep=sweep(context, curves, costs, current, [found for found in advised if found is not None], ways_out),
+        sweep=sweep(context, curves, costs, current, wanted, ways_out, bargained),
     )
 
 

@@ -139,6 +139,19 @@ class Region(Record):
     left_out: tuple[str, ...] = ()
 
 
+class LimitLine(Record):
+    """A straight limit in ROC space, from which a page can draw it at any other limit. It accepts a slack of 0 or more.
+
+    `slack` is at (0, 0), (1, 0) and (0, 1) for a limit of 0, and `per_unit` is what each unit of limit adds to it.
+    """
+
+    criterion: str
+    bound: Side
+    limit: float
+    slack: tuple[float, float, float]
+    per_unit: tuple[float, float, float]
+
+
 class Plane(Record):
     """ROC space, in which every possible model is a point. `curve` has this model's point at each stop."""
 
@@ -147,6 +160,7 @@ class Plane(Record):
     curve: tuple[Point, ...]
     regions: tuple[Region, ...]
     target: tuple[Point, ...]
+    lines: tuple[LimitLine, ...] = ()
 
 
 class Sweep(Record):

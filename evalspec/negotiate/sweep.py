@@ -1,11 +1,11 @@
 """The sweep: a sample of the dial's settings for the reports, so that the result does not grow with the rows."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from evalspec.base.arrays import Floats, Settings
+from evalspec.base.limits import Limits
 from evalspec.base.types import Setting
 from evalspec.judge.context import EvaluationContext
 from evalspec.judge.curves import Curve
@@ -13,11 +13,12 @@ from evalspec.judge.findings import finite
 from evalspec.negotiate.criterion_curve import CriterionCurve
 from evalspec.negotiate.intervals import IntervalSet
 from evalspec.negotiate.proof import HalfPlane, constraint_of, region
-from evalspec.negotiate.records import Band, Plane, Region, Run, Slider, Sweep
+from evalspec.negotiate.records import Band, LimitLine, Plane, Region, Run, Slider, Sweep
+from evalspec.negotiate.stops import ordered_stops
 from evalspec.rules.dial import Dial, Slide
+from evalspec.spec.models import DAYS
 
-_STOPS_IN_EACH_PASS = 40
-_MOST_EDGES = 60
+_UNORDERED_STOPS = 40
 _MOST_RUNS = 50
 _MOST_SLIDER_STOPS = 600
 
@@ -37,31 +38,17 @@ def stored_runs(runs: IntervalSet, dial: Dial, most: int, current: Setting | Non
     return tuple(found)
 
 
-def _stops(dial: Dial, curves: Sequence[CriterionCurve], wanted: Sequence[Setting]) -> list[Setting]:
-    """The wanted settings, both sides of where criteria change status, an even spread, and a finer one nearby."""
-    size = len(dial)
-    edges = [
-        at for curve in curves for first, last in curve.met.longest(2) for at in (first - 1, first, last, last + 1)
-    ]
-    edges = [at for at in dict.fromkeys(edges) if 0 < at < size - 1]
-    edges = edges[:: max(1, len(edges) // _MOST_EDGES)]
-    if not dial.ordered:
-        spread = [dial.name(at) for at in np.linspace(0, size - 1, min(size, _STOPS_IN_EACH_PASS)).astype(int)]
-        return _distinct([*wanted, *spread])
-    named = [*wanted, *(dial.name(at) for at in (0, *edges, size - 1))]
-    if size <= 3 * _STOPS_IN_EACH_PASS:
-        named += map(dial.name, range(size))
-    else:
-        focus = [*edges, *map(dial.locate, wanted)]
-        pad = (max(focus) - min(focus)) // 4 + 10
-        low, high = max(min(focus) - pad, 0), min(max(focus) + pad, size - 1)
-        # Halved, since the distance from the lowest score to the highest may be too large for a float.
-        values = 2 * np.linspace(dial.settings[0] / 2, dial.settings[size - 2] / 2, _STOPS_IN_EACH_PASS + 1)
-        by_rank = (np.linspace(*ends, _STOPS_IN_EACH_PASS + 1) for ends in ((0, size - 1), (low, high)))
-        for cuts in (*by_rank, dial.settings.searchsorted(values)):
-            ends = np.unique(cuts.astype(int)).tolist()
-            named += [dial.choose(first, last - 1)[0] for first, last in pairwise(ends)]
-    return sorted(set(named))  # type: ignore[type-var]
+def _stops(
+    context: EvaluationContext,
+    curves: Sequence[CriterionCurve],
+    wanted: Sequence[Setting],
+    bargained: Sequence[Setting],
+) -> list[Setting]:
+    dial, volume = curves[0].dial, context.whole.config.volume
+    if dial.ordered:
+        return ordered_stops(dial, curves, wanted, bargained, DAYS[volume.per] if volume else 1)
+    spread = np.linspace(0, len(dial) - 1, min(len(dial), _UNORDERED_STOPS)).astype(int)
+    return _distinct([*wanted, *map(dial.name, spread)])
 
 
 def _distinct(settings: Iterable[Setting]) -> list[Setting]:
@@ -109,8 +96,12 @@ def sweep(
     current: Setting | None,
     advised: Iterable[Setting],
     origins: Sequence[Setting],
+    bargained: Sequence[Setting] = (),
 ) -> Sweep:
-    """`origins` are the advised settings from which sliders start, as they do from the current one."""
+    """`origins` are the advised settings from which sliders start, as they do from the current one.
+
+    An ordered dial has most of its stops among the settings `bargained`.
+    """
     dial = curves[0].dial
     stops: Sequence[Setting | None] = [None]
     settings = context.setting
@@ -119,7 +110,7 @@ def sweep(
         origins = _distinct([current, *origins])
         slides = [(each, slide) for each in origins for slide in dial.slides(each, _MOST_SLIDER_STOPS // len(origins))]
         wanted = [*origins, *advised, *(setting for _, slide in slides for setting in slide.settings)]
-        stops = named = _distinct(wanted) if slides else _stops(dial, curves, wanted)
+        stops = named = _distinct(wanted) if slides else _stops(context, curves, wanted, bargained)
         settings = np.concatenate([dial.encode(stop) for stop in named])
     return Sweep(
         ordered=dial.ordered,
@@ -158,4 +149,16 @@ def _plane(context: EvaluationContext, curves: Sequence[CriterionCurve], setting
     x_axis, y_axis = context.task.roc_space.axes(context.whole.config)
     target = region([half_plane for found in linear.values() for half_plane in found])
     points = tuple(zip(x.tolist(), y.tolist(), strict=True))
-    return Plane(x=x_axis, y=y_axis, curve=points, regions=tuple(regions), target=tuple(target))
+    lines = tuple(line for curve in curves if linear[curve] for line in _lines(curve, context))
+    return Plane(x=x_axis, y=y_axis, curve=points, regions=tuple(regions), target=tuple(target), lines=lines)
+
+
+def _lines(curve: CriterionCurve, context: EvaluationContext) -> Iterator[LimitLine]:
+    """The slack is linear in the limit as well as in the point, so two limits and three corners give all of it."""
+    for side, limit in curve.limits.sides().items():
+        planes = (constraint_of(curve.evaluator, Limits(**{side: each})).half_planes[context.whole] for each in (0, 1))
+        for pair in zip(*planes, strict=True):
+            at_zero, at_one = (np.array(each.slack([(0, 0), (1, 0), (0, 1)])) for each in pair)
+            slack, per_unit = at_zero.tolist(), (at_one - at_zero).tolist()
+            if np.isfinite(per_unit).all():
+                yield LimitLine(criterion=curve.name, bound=side, limit=limit, slack=slack, per_unit=per_unit)

@@ -10,10 +10,11 @@ from evalspec.spec.checks.config import read_config
 from evalspec.spec.checks.criterion import CheckContext
 from evalspec.spec.checks.queue import warn_of_unlimited_queue
 from evalspec.spec.checks.team import Places, read_team
+from evalspec.spec.excerpts import limit_excerpts, setting_excerpts
 from evalspec.spec.folder import CONFIG, list_folder
 from evalspec.spec.models import Specs, Team
 from evalspec.spec.raw import RawConfig, RawTeam
-from evalspec.spec.yaml.nodes import parse
+from evalspec.spec.yaml.nodes import Node, parse
 from evalspec.spec.yaml.section import Model, YamlSection, read
 from evalspec.spec.yaml.source import read_source
 
@@ -38,6 +39,7 @@ def load_folder(path: PathLike, catalogue: Catalogue, shown_as: str | None = Non
         problems.append(Diagnostic("the folder has no team, so there is nothing to check", Place(str(shown)), remedy))
 
     teams: dict[str, Team] = {}
+    nodes: dict[str, Node] = {}
     for file in team_files:
         section = _read_file(RawTeam, file, shown, problems)
         all_named = all_named and section is not None and section.value.team is not None
@@ -52,16 +54,20 @@ def load_folder(path: PathLike, catalogue: Catalogue, shown_as: str | None = Non
         elif team.team:
             teams[fold(team.team)] = team
             places |= own_places
+            nodes[team.team] = section.node
     if config_section and all_named:
         _check_required_teams(config_section, teams)
     if config_section and config and config.reviewer and not any(each.severity == "error" for each in problems):
         warn_of_unlimited_queue(config_section, config, teams.values(), catalogue[config.task])
 
     problems = _in_order(problems, str(shown / config_file.name))
-    if config is None or any(problem.severity == "error" for problem in problems):
+    if config is None or config_section is None or any(problem.severity == "error" for problem in problems):
         raise InputError(problems)
     by_name = tuple(teams[name] for name in sorted(teams))
-    return Specs(config, by_name, folder, (config_file, *team_files), places, tuple(problems))
+    excerpts = {"": setting_excerpts(config_section.node, catalogue[config.task].dials)}
+    for team in by_name:
+        excerpts |= limit_excerpts(nodes[team.team], [team.name_of(criterion) for criterion in team.criteria])
+    return Specs(config, by_name, folder, (config_file, *team_files), places, tuple(problems), excerpts)
 
 
 def _read_file(model: type[Model], path: Path, shown: Path, problems: list[Diagnostic]) -> YamlSection[Model] | None:

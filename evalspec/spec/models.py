@@ -14,6 +14,7 @@ from pydantic import Field
 from evalspec.base.errors import Diagnostic, Place
 from evalspec.base.record import Record
 from evalspec.base.types import Parameter, Period, TaskName
+from evalspec.spec.excerpts import Excerpt
 
 DAYS: Mapping[Period, float] = {"day": 1, "week": 7, "month": 365 / 12, "quarter": 365 / 4, "year": 365}
 
@@ -232,7 +233,8 @@ class Specs:
     """A loaded folder. Teams are in the order of their names, so renaming a file changes nothing.
 
     `places` is keyed by a path that starts with a team's name, or with "" for `evalspec.yaml`: `("", "positive")`,
-    `("product", "costs")`, `("product", "criteria", "catch-defects", "min")`.
+    `("product", "costs")`, `("product", "criteria", "catch-defects", "min")`. `excerpts` is keyed by a criterion's
+    full name, or by "" for the setting.
     """
 
     config: Config
@@ -241,6 +243,7 @@ class Specs:
     files: tuple[Path, ...] = ()
     places: Mapping[tuple[str, ...], Place] = field(default_factory=dict, repr=False)
     warnings: tuple[Diagnostic, ...] = ()
+    excerpts: Mapping[str, dict[str, Excerpt]] = field(default_factory=dict, repr=False)
 
     def criteria(self) -> Iterator[tuple[Team, Criterion]]:
         return ((team, criterion) for team in self.teams for criterion in team.criteria)

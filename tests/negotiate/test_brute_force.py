@@ -345,4 +345,4 @@ def test_every_stop_decides_as_its_name_says(tmp_path, scores, precision):
     sweep = sweep["negotiation"]["sweep"]
     expected = [(column >= np.array(stop, precision)).mean() for stop in sweep["stops"]]
     assert sweep["bands"][0]["values"] == pytest.approx(expected)
-    assert len(set(expected)) == len(set(column)) + 1
+    assert len(set(expected)) == len(set(column)) + (column.max() != 1)  # The dial does not go on to 1.1.

@@ -19,7 +19,8 @@ def told(summary):
 def test_a_setting_is_tried_on_the_test_rows_though_a_criterion_is_out_of_reach(second, confirmed):
     test = {"label": [1, 1, 0, 0, 0, 0], "score": [0.9, second, 0.6, 0.1, 0.1, 0.1]}
     summary = summarise(judged(two([catch(1), AUC], [scrap(0.5)]), test, {"validation": VALIDATION}))
-    way = summary.ways[0]
+    way = summary.ways[1]
+    assert way.falls_short == "still rejected on the validation data"
     assert (way.kind, way.confirmed) == ("setting", confirmed) and 0.35 < way.setting <= 0.4
     assert "will do on the validation data" in told(summary)
     assert all("validation data" in each.needs and "test data" in each.has for each in summary.obstacles)

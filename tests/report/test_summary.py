@@ -21,7 +21,7 @@ GIVING = ["settlement"] * 3
         ("adjust", "Another cutoff would satisfy every team", ["setting"]),
         ("agreed", "The model meets every team's requirements", []),
         ("waived", "The model passes only with 1 waiver", []),
-        ("out_of_reach", "The model falls short of what product needs", ["setting", "model"]),
+        ("out_of_reach", "The model falls short of what product needs", ["model", "setting"]),
         ("hard", "The model falls short of what product needs", ["model"]),
         ("inconclusive", "The test data is not enough to decide", ["limits", "setting", "data"]),
         ("audit", "The data failed a check", ["data"]),
@@ -89,9 +89,25 @@ def test_conflicts_between_the_same_teams_are_told_as_one():
     )
 
 
-def test_advice_repeats_what_would_still_block():
+def test_each_way_that_leaves_the_model_rejected_says_so_and_follows_the_one_that_does_not():
     summary = summarise(judged(two([catch(0.9), {"id": "auc", "metric": "roc_auc", "min": 0.99}], [scrap(0.02)])))
-    assert "Whichever cutoff is chosen, product/auc would still block the release." in summary.cautions
+    enough, *others = summary.ways
+    assert enough.kind == "model" and len(others) == 4 and "passes too" not in " ".join(summary.cautions)
+    for way in others:
+        assert way.full_title.endswith("(still rejected)")
+        assert way.remarks[0][1] == "Even so, product/auc would still block the release."
+    assert not any(way.falls_short for way in summarise(scene("conflict")).ways)
+
+
+@pytest.mark.parametrize(("missed", "leads"), [((3, 4), True), ((2,), False), ((1, 2, 3, 4), False)])
+def test_the_headline_is_the_decay_only_if_the_model_passed_at_first_and_has_not_since(missed, leads):
+    months = [1, 2, 3, 4] * 40
+    data = {"label": [1] * 160, "score": [0.2 if month in missed else 0.8 for month in months]}
+    data["day"] = [f"2026-0{month}-15" for month in months]
+    groups = {"month": {"column": "day", "period": "month"}}
+    summary = summarise(judged({"qa": [catch(0.9, for_each="month")]}, data, groups=groups))
+    assert ("at first, but has fallen short since 2026-03" in summary.headline) == leads == bool(summary.decayed)
+    assert ("went from 100% in 2026-01 to 0% in 2026-04" in summary.lead) == leads
 
 
 def test_a_way_out_leads_with_its_lasting_form():

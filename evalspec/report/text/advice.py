@@ -14,6 +14,7 @@ from evalspec.report.text.dial import DialWording, stop_of
 from evalspec.report.text.editable_limits import editable_limit
 from evalspec.report.text.input_advice import compare_the_sets, fix_criteria, fix_data, fix_output
 from evalspec.report.text.lasting import NO_ROOM, doubt_about_recommended, how_far_to_trust, what_to_expect
+from evalspec.report.text.stops import all_stops
 from evalspec.report.text.ways import MOST_NAMED, Recommendation, Step, overflow_step
 from evalspec.result import Document
 
@@ -33,13 +34,37 @@ def recommendations(document: Document, words: Mapping[str, Wording], dial: Dial
         *_better_model(document, words, dial),
         *_change_a_limit(document, words),
     ]
-    return tuple(_completed(way, number, document, dial) for number, way in enumerate(ways, 1))
+    sweep = all_stops(document.negotiation)
+    ways = [_with_shortfall(_completed(way, document, dial), sweep, words, dial) for way in ways]
+    if any(way.falls_short for way in ways):  # Then a better model, which would be enough, goes before them.
+        first = next(at for at, way in enumerate(ways) if way.falls_short)
+        ways[first:] = sorted(ways[first:], key=lambda way: way.kind != "model")
+    return tuple(replace(way, number=number) for number, way in enumerate(ways, 1))
 
 
-def _completed(way: Recommendation, number: int, document: Document, dial: DialWording) -> Recommendation:
-    """Fill in the fields from `number` on, which follow from the setting."""
+def _with_shortfall(
+    way: Recommendation, sweep: Sweep, words: Mapping[str, Wording], dial: DialWording
+) -> Recommendation:
+    """Marks a way that moves the dial and leaves some blocking criterion unmet."""
+    if way.kind not in ("alternative", "setting", "settlement"):
+        return way
+    if way.stop is None:
+        unmet = {item.criterion: words[item.criterion].result.status[0] for item in dial.negotiation.unreachable}
+    else:
+        conceded = {step.name for step in way.terms}
+        left = (band for band in sweep.bands if band.takes_part and band.criterion not in conceded)
+        unmet = {band.criterion: band.statuses[way.stop] for band in left if band.statuses[way.stop] not in "mw"}
+    if not unmet:
+        return way
+    mark = f"still {'rejected' if 'f' in unmet.values() else 'not accepted'}{dial.on_rows}"
+    why = f"Even so, {listed(unmet, MOST_NAMED)} would still block the release{dial.on_rows}."
+    return replace(way, full_title=f"{way.full_title} ({mark})", falls_short=mark, still_blocking=why)
+
+
+def _completed(way: Recommendation, document: Document, dial: DialWording) -> Recommendation:
+    """Fill in the fields that follow from the setting."""
     if (setting := way.setting) is None:
-        return replace(way, number=number, full_title=way.title)
+        return replace(way, full_title=way.title)
     if way.kind == "alternative":
         way = replace(way, full_title=way.title)
     else:
@@ -50,20 +75,16 @@ def _completed(way: Recommendation, number: int, document: Document, dial: DialW
         warning = trivial_warning(document, document.negotiation.sweep, stop) or way.warning
         way = replace(way, title=title, full_title=full_title, stop=stop, warning=warning, queue=queue, dial=dial)
     effects = tuple(impacts.effect(kind, way.stop) for kind in (impacts.mistakes(document), impacts.costs(document)))
-    return replace(way, number=number, effects=effects)
+    return replace(way, effects=effects)
 
 
 def cautions(document: Document, ways: Iterable[Recommendation], dial: DialWording) -> Iterator[str]:
     """What a reader must know before following advice about the dial."""
     negotiation = document.negotiation
     advised = [way for way in ways if way.kind in ("alternative", "setting", "settlement")]
-    if all(way.kind == "alternative" for way in advised):
-        if negotiation.conflicts and negotiation.dial and document.verdict != "accepted":
-            yield f"{capital(dial.none('ends the conflict'))}, even if every negotiable limit gives way."
-    elif negotiation.unreachable:
-        names = listed((item.criterion for item in negotiation.unreachable), MOST_NAMED)
-        which = f"Whichever {dial.noun} is chosen" if negotiation.exhaustive else f"At every {dial.noun} that was tried"
-        yield f"{which}, {names} would still block the release{dial.on_rows}."
+    is_open = negotiation.conflicts and negotiation.dial and document.verdict != "accepted"
+    if is_open and all(way.kind == "alternative" for way in advised):
+        yield f"{capital(dial.none('ends the conflict'))}, even if every negotiable limit gives way."
     if not advised:
         return
     yield from how_far_to_trust(negotiation, advised, dial)
@@ -124,11 +145,11 @@ def trivial_warning(document: Document, sweep: Sweep, stop: int | None) -> str:
 
 def _limit_step(change: Change, wording: Wording, named: bool) -> Step:
     accepted, asked = wording.wants([(change.bound, change.new)]), wording.limit(change.old, change.bound)
-    text = f"{wording.team.team if named else 'It'} accepts {accepted}, instead of {asked}."
+    text = gist = f"{wording.team.team if named else 'It'} accepts {accepted}, instead of {asked}."
     if isinstance(change, LastingChange):
         text += f" {what_to_expect(change, wording)}"
     edit = editable_limit(change, wording).edit(change.new)
-    return Step(text, wording.name, edit, wording.team.team, change)
+    return Step(text, wording.name, edit, wording.team.team, change, gist)
 
 
 def _more_data(document: Document, words: Mapping[str, Wording]) -> Iterator[Recommendation]:

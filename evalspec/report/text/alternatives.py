@@ -31,8 +31,6 @@ def nobody_gives_way(document: Document) -> Iterator[Recommendation]:
             if advised.review_rate != alternative.review_rate:
                 band += f" {_narrowest(document, alternative, first + alternative.sweep.current)}"
             terms = [band, " ".join((dial.rule.assumes, *what_reviews_leave_out(document)))]
-        if unmet := _unmet(alternative):
-            terms.append(f"Even so, {listed(unmet, MOST_NAMED)} would still block the release{dial.on_rows}.")
         yield Recommendation(
             "alternative",
             f"Nobody gives way: {title}",
@@ -108,8 +106,3 @@ def what_reviews_leave_out(document: Document) -> Iterator[str]:
         yield f"Reviews are counted in what it costs {listed(paying, MOST_NAMED)}."
     if free := [team for team, pays in priced.items() if not pays]:
         yield f"No price is put on a review for {listed(free, MOST_NAMED)}."
-
-
-def _unmet(alternative: Alternative) -> list[str]:
-    sweep = alternative.sweep
-    return [band.criterion for band in sweep.bands if band.takes_part and band.statuses[sweep.current] not in "mw"]

@@ -47,7 +47,8 @@ def explanation(wording: Wording, summary: Summary) -> list[str]:
             lines += [f"{blocker.wording.name}: {blocker.needs or blocker.wording.wants()}" for blocker in view.demands]
     if any(blocker.wording is wording for view in summary.merged_conflicts for blocker in view.demands):
         for way in (way for way in summary.ways if way.kind == "alternative"):
-            texts = [sentence(way.title), *(term.text for term in way.terms), way.warning, way.confirmation]
+            texts = [sentence(way.title), *(term.text for term in way.terms)]
+            texts += [way.still_blocking, way.warning, way.confirmation]
             lines += [" ".join(filter(None, [*texts, PASTE])), *way.to_paste]
     if wording.blocks and wording.result.moves and summary.settle_command:
         lines.append(f"The report numbers the ways out. {TO_TAKE_ONE} {summary.settle_command}")

@@ -30,7 +30,7 @@ def doubt_about_recommended(negotiation: Negotiation, dial: DialWording) -> str:
 
 def how_far_to_trust(negotiation: Negotiation, advised: Sequence[Recommendation], dial: DialWording) -> Iterator[str]:
     """Of the ways out that have a setting."""
-    if lasting := [way for way in advised if way.lasts]:
+    if lasting := [way for way in advised if way.lasts and not way.falls_short]:
         numbers = listed([str(way.number) for way in lasting], len(lasting))
         leave = f"Way {numbers} leaves" if len(lasting) == 1 else f"Ways {numbers} leave"
         yield f"{leave} room for chance, so that the next test of this size passes too, about 9 times in 10."
@@ -39,7 +39,7 @@ def how_far_to_trust(negotiation: Negotiation, advised: Sequence[Recommendation]
         yield f"Each {dial.noun} was chosen on separate validation data, {then} on the test data."
     elif negotiation.certified:
         yield f"The confidence holds even though this {dial.noun} was chosen on the test data."
-    elif len(lasting) < len(advised):
+    elif not all(way.lasts for way in advised):
         yield (
             f"{capital(dial.one)} that is chosen on the test data flatters itself. "
             "Confirm it on other data (--validation) before relying on it."

@@ -10,7 +10,7 @@ from evalspec.judge.records import TeamResult, Verdict
 from evalspec.negotiate.records import Concession, Conflict, Unreachable
 from evalspec.report.text.advice import cautions, lacks_data, recommendations
 from evalspec.report.text.alternatives import assumptions, none_found
-from evalspec.report.text.criterion import Wording, group_name, sentence, teams_of, wordings
+from evalspec.report.text.criterion import Wording, capital, group_name, sentence, teams_of, wordings
 from evalspec.report.text.dial import DialWording, dial_of
 from evalspec.report.text.settling import command_for
 from evalspec.report.text.warnings import warnings_of
@@ -60,6 +60,7 @@ class Summary:
 
     `conflicts` has each conflict by itself, and `merged_conflicts` has them merged by their teams and kind.
     `assumptions` are what the figures take for granted of a reviewer, or of groups.
+    `decayed` are the criteria that were met at first and are no longer, if the report leads with that.
     """
 
     verdict: Verdict
@@ -75,6 +76,7 @@ class Summary:
     conflicts: tuple[ConflictView, ...]
     merged_conflicts: tuple[ConflictView, ...]
     obstacles: tuple[Blocker, ...]
+    decayed: tuple[Wording, ...]
     ways: tuple[Recommendation, ...]
     settle_command: str
     no_alternative: str
@@ -98,10 +100,16 @@ def summarise(document: Document) -> Summary:
     setting = "" if negotiation.current is None else f", at {dial.at(negotiation.current)}"
     conflicts = tuple(_conflict_view([conflict], words, blockers, dial) for conflict in negotiation.conflicts)
     headline, lead = _headline(document, words, dial)
+    decayed = () if document.data.backwards or any(each.blocks for each in audits) else _decayed(words)
+    if decayed:
+        headline = f"The model met its limits at first, but has fallen short since {_onset(decayed[0])}"
+        lead = " ".join(map(_course, decayed[:2]))
+    else:
+        lead = " ".join(filter(None, (_first_failure(words), lead)))
     return Summary(
         document.verdict,
         headline,
-        " ".join(filter(None, (_first_failure(words), lead))),
+        lead,
         basis=f"Judged on {counted(document.data.rows, 'row')} of test data{setting}",
         assumptions=tuple(assumptions(document, dial)),
         dial=dial,
@@ -112,6 +120,7 @@ def summarise(document: Document) -> Summary:
         conflicts=conflicts,
         merged_conflicts=tuple(_merged(negotiation.conflicts, words, blockers, dial)),
         obstacles=tuple(sorted(obstacles, key=lambda blocker: blocker.wording.name not in unreachable)),
+        decayed=decayed,
         ways=ways,
         settle_command=command_for(document, ways),
         no_alternative=none_found(document),
@@ -175,6 +184,25 @@ def _first_failure(words: Mapping[str, Wording]) -> str:
         return ""
     first = min(group_name(wording.result.slices[at or 0].group) for at, wording in onsets)
     return f"A limit that blocks the release was first missed in {first}."
+
+
+def _decayed(words: Mapping[str, Wording]) -> tuple[Wording, ...]:
+    """The blocking criteria, earliest first, if each was met at first and has failed in every period since some."""
+    blocking = [wording for wording in words.values() if wording.blocks]
+    if not _first_failure(words):
+        return ()
+    since = (part for wording in blocking for part in wording.result.slices[wording.first_missed :])
+    return () if any(part.status == "met" for part in since) else tuple(sorted(blocking, key=_onset))
+
+
+def _onset(wording: Wording) -> str:
+    return group_name(wording.result.slices[wording.first_missed or 0].group)
+
+
+def _course(wording: Wording) -> str:
+    first, *_, last = (part for part in wording.result.slices if part.status in ("met", "failed"))
+    start, end = (f"{wording.figure(part.value)} in {group_name(part.group)}" for part in (first, last))
+    return f"{capital(wording.measured)} went from {start} to {end}."
 
 
 def _accepted_headline(document: Document, words: Mapping[str, Wording], dial: DialWording) -> tuple[str, str]:

@@ -15,13 +15,17 @@ PASTE = "In evalspec.yaml, in place of its cutoff:"
 
 @dataclass(frozen=True)
 class Step:
-    """One line of a way out. `edit` is the line to write under the criterion `name`."""
+    """One line of a way out. `edit` is the line to write under the criterion `name`.
+
+    `gist` is the start of `text`, which will do where room is short.
+    """
 
     text: str
     name: str = ""
     edit: str = ""
     team: str = ""
     change: Change | None = None
+    gist: str = ""
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,8 @@ class Recommendation:
     """`stop` is the place of `setting` in `all_stops`, and `dial` words it.
 
     `confirmed` says whether the test rows bear the advice out, and `lasts` that fresh rows should.
-    `queue` is a sentence on the reviewer's work.
+    `queue` is a sentence on the reviewer's work. If the model would not be accepted even so, `falls_short` says that
+    in a few words, and `still_blocking` why.
     """
 
     kind: Literal["alternative", "data", "setting", "settlement", "model", "limits"]
@@ -45,6 +50,8 @@ class Recommendation:
     effects: tuple[str, ...] = ()
     queue: str = ""
     dial: DialWording | None = None
+    falls_short: str = ""
+    still_blocking: str = ""
 
     @property
     def written(self) -> list[str]:
@@ -60,7 +67,8 @@ class Recommendation:
     @property
     def remarks(self) -> list[tuple[str, str]]:
         """(kind, text) of each line that follows the steps in the terminal and in Markdown."""
-        remarks = [("queue", self.queue), ("warning", self.warning), *(("effect", effect) for effect in self.effects)]
+        remarks = [("unconfirmed", self.still_blocking), ("queue", self.queue), ("warning", self.warning)]
+        remarks += [("effect", effect) for effect in self.effects]
         remarks.append(("confirmed" if self.confirmed else "unconfirmed", self.confirmation))
         return [(kind, text) for kind, text in remarks if text]
 
