@@ -75,7 +75,7 @@ def _refuse_replacing(old: StoredDecision, new: StoredDecision) -> None:
         raise _refusal(new.file, f"{already}, and only the same key can replace that", remedy)
     if before.moment is None or after.moment is None or after.moment <= before.moment:
         message = f"{already}, at {shortened(before.time)}, and this sign-off, of {after.time}, is not later"
-        raise InputError(message, Place(str(new.file.path)), "if they have changed their mind, ask them to sign again")
+        raise _refusal(new.file, message, "if they have changed their mind, ask them to sign again")
 
 
 def _refusal(file: SignoffFile, message: str, remedy: str) -> InputError:

@@ -106,6 +106,17 @@ def test_a_passkey_made_earlier_signs_in_a_browser_that_remembers_nothing(owner,
         assert owner.passkeys()[0]["signCount"] - before == (2 if forgets else 1)
 
 
+def test_a_passkey_signs_on_https_and_only_for_its_own_host(owner, site):
+    publish()
+    owner.page.route("**/*", lambda route: route.fulfill(path="report.html"))
+    enrol(owner, "https://reports.localhost")
+    assert ssh_keygen_accepts(owner.decide("Approve"))
+    owner.page.goto("https://other.localhost/report.html")
+    owner.choose(LEAD, "product")
+    owner.button("Approve").click()
+    expect(owner.part("status")).to_contain_text("Nothing was signed")
+
+
 def test_a_second_passkey_never_overwrites_the_first(owner, site):
     publish()
     enrol(owner, site)
