@@ -1,41 +1,63 @@
-// From what was typed to limits that a spec may have, and from those to the lines of each team's file.
+// What a meeting takes away: the file for `evalspec settle`, or new lines for the spec files.
 
-// Takes a criterion's fields together. A number that evalspec would refuse is left out, with its `fault`.
-function take(criterion, texts) {
-  criterion.editables.forEach((editable, index) => {
-    const number = texts[index].trim() === "" ? NaN : Number(texts[index]);
-    const [lowest, highest] = editable.range;
-    const limit = number / editable.factor;
-    editable.fault = "";
-    if (Number.isNaN(number)) editable.fault = "Not a number";
-    else if (limit < lowest || limit > highest) editable.fault = "Out of range";
-    editable.typed = editable.fault || number === Number(editable.number) ? undefined : number;
-  });
-  for (const inWaiver of [false, true]) {
-    const pair = criterion.editables.filter((editable) => editable.inWaiver === inWaiver);
-    if (pair.length === 2 && limitOf(pair[0]) > limitOf(pair[1])) {
-      for (const editable of pair.filter(isChanged)) Object.assign(editable, { typed: undefined, fault: "The limits cross" });
-    }
-  }
-}
-
-function lineOf(editable) {
-  const turned = editable.opposite && editable.typed < 0;
-  const line = turned ? `${editable.opposite}: ${-editable.typed}` : `${editable.key}: ${editable.typed}`;
-  return `${line}${editable.suffix}  # was ${turned ? `${editable.key}: ` : ""}${editable.number}${editable.suffix}`;
-}
-
-function editsOf(team) {
-  const edits = team.flatMap((criterion) =>
-    criterion.editables
-      .filter(isChanged)
-      .map((editable) => `# ${criterion.place}${editable.inWaiver ? ", in its waiver" : ""}\n${lineOf(editable)}\n`),
+function agreementAt(stop) {
+  const limits = criteria.flatMap(({ name, editables }) =>
+    editables.filter(isChanged).map((editable) => (
+      { criterion: name, bound: editable.side, in_waiver: editable.inWaiver, to: tidy(limitOf(editable)) }
+    )),
   );
-  return edits.join("");
+  return { ...data.agreement, setting: at(data.settings, stop), reviewer: at(data.reviewers, stop), limits };
 }
 
-// A notebook's frame may not use `navigator.clipboard`, but it may copy what is selected.
+function download(name, content) {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([`${JSON.stringify(content, null, 1)}\n`], { type: "application/json" }));
+  link.download = name;
+  link.click();
+}
+
+// Each change is some `entries` ("min: 80%") for a file. They replace its `excerpt`, or else go where `place` says.
+function changesAt(stop) {
+  const setting = at(data.settingEdits, stop);
+  const limits = criteria.flatMap((criterion) =>
+    criterion.editables.filter(isChanged).map((editable) => {
+      const turned = editable.opposite && editable.typed < 0;
+      const entry = turned ? `${editable.opposite}: ${-editable.typed}` : `${editable.key}: ${editable.typed}`;
+      return { ...editable.written, entries: [entry + editable.suffix] };
+    }),
+  );
+  return setting ? [{ ...data.settingWritten, entries: setting.split("\n") }, ...limits] : limits;
+}
+
+// One block for each line that changes, with all of that line's changes. Its other text is kept as it is.
+function blocksAt(stop) {
+  const lines = new Map();
+  for (const change of changesAt(stop)) {
+    const key = change.excerpt ? `${change.excerpt.line} ${change.file}` : change;
+    lines.set(key, [...(lines.get(key) ?? []), change]);
+  }
+  return [...lines.values()].map((changes) => {
+    const [{ file, excerpt, place, entries }] = changes;
+    if (!excerpt) return { file, where: place, text: entries.join("\n") };
+    const letters = [...excerpt.text]; // The offsets count code points.
+    for (const { excerpt: { start, end, separator }, entries } of changes.sort((a, b) => b.excerpt.start - a.excerpt.start)) {
+      letters.splice(start, end - start, entries.join(separator) + (start === end ? separator : ""));
+    }
+    const last = excerpt.line + excerpt.text.split("\n").length - 1;
+    const where = last > excerpt.line ? `lines ${excerpt.line} to ${last}` : `line ${last}`;
+    return { file, where: `in place of ${where}`, text: `${letters.join("")}\n` };
+  });
+}
+
+// A notebook's frame may not use `navigator.clipboard`. A selection alone would lose the last line's end.
 function copy(block) {
+  const fill = (event) => {
+    event.clipboardData.setData("text/plain", block.textContent);
+    event.preventDefault();
+  };
   getSelection().selectAllChildren(block);
-  return document.execCommand("copy");
+  document.addEventListener("copy", fill);
+  const copied = document.execCommand("copy");
+  document.removeEventListener("copy", fill);
+  return copied;
 }

@@ -67,9 +67,11 @@ function showLimits() {
     editable.field.classList.toggle("changed", isChanged(editable));
     editable.input.setAttribute("aria-invalid", Boolean(editable.fault));
     one("[data-undo]", editable.field).hidden = !isChanged(editable) && !editable.fault;
-    say(one("[data-fault]", editable.field), editable.fault && `${editable.fault}, so ${editable.number} still counts.`);
+    say(one("[data-fault]", editable.field), editable.fault && `${editable.fault}. For now, ${editable.number} still counts.`);
+    say(one("[data-read-as]", editable.field), editable.fault ? "" : editable.readAs && `Read as ${editable.readAs}`);
   }
   panel.classList.toggle("changed", editables.some(isChanged));
+  if (data.map) drawMap(one(".moving svg"));
   if (start) showRails();
   showStop();
 }
@@ -157,25 +159,26 @@ function announce() {
   document.dispatchEvent(new Event("whatif"));
 }
 
-const boxes = ["The model's setting", ...names].map((title) => {
+function editBox({ file, where, text }) {
   const box = one("[data-edit]").content.firstElementChild.cloneNode(true);
-  const button = one("button", box);
-  say(one("bdi", box), title);
-  button.setAttribute("aria-live", "polite");
-  button.onclick = () => say(button, copy(one("pre", box)) ? "Copied" : "Selected: copy it now");
-  return one("[data-edits]").appendChild(box);
-});
+  say(one("bdi", box), file);
+  say(one("[data-where]", box), where);
+  say(one("pre", box), text);
+  one("button", box).onclick = ({ target }) => say(target, copy(one("pre", box)) ? "Copied" : "Selected: copy it now");
+  return box;
+}
 
 function showEdits() {
-  const setting = data.settingEdits[stop];
-  const texts = [setting && `# evalspec.yaml\n${setting}\n`, ...data.teams.map(editsOf)];
-  boxes.forEach((box, index) => {
-    box.hidden = !texts[index];
-    if (one("pre", box).textContent !== texts[index]) say(one("button", box), "Copy");
-    say(one("pre", box), texts[index]);
-  });
-  one("[data-no-edits]").hidden = texts.some(Boolean);
-  one("[data-next]").hidden = !texts.some(Boolean);
+  const blocks = blocksAt(stop);
+  one("[data-edits]").replaceChildren(...blocks.map(editBox));
+  one("[data-no-edits]").hidden = blocks.length > 0;
+  one("[data-next]").hidden = !blocks.length;
+  const isFaulty = editables.some(({ fault }) => fault);
+  const doubt = allAccept(stop) ? "" : "These changes would not get the model accepted.";
+  one("[data-save]").disabled = isFaulty;
+  say(one("[data-save]"), allAccept(stop) ? "Save the agreement" : "Save the changes so far");
+  say(one("[data-doubt]"), isFaulty ? "First correct the limit that is marked in red." : doubt);
+  say(one("[data-saved]"), "");
 }
 
 function moveTo(column, moved = slider) {
@@ -202,9 +205,19 @@ for (const editable of editables) {
     showLimits();
   };
   editable.input.oninput = showLimits;
+  editable.input.onkeydown = (event) => {
+    const steps = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (!steps) return;
+    event.preventDefault();
+    put(stepped(editable, steps), event);
+  };
   one("[data-undo]", editable.field).onclick = (event) => put(editable.number, event);
   one("[data-offer]", editable.field).onclick = (event) => put(at(editable.offers, stop), event);
 }
+one("[data-save]").onclick = () => {
+  download("agreement.json", agreementAt(stop));
+  say(one("[data-saved]"), "It is in your downloads.");
+};
 for (const button of all("[data-preset]")) button.onclick = () => apply(button.dataset.preset);
 if (starts.length) {
   for (const each of starts.flatMap(({ sliders }) => sliders)) each.input.oninput = () => moveTo(Number(each.input.value), each);
@@ -228,19 +241,9 @@ for (const node of all("[data-try]", document)) {
   node.hidden = false;
   node.onclick = () => {
     if (node.dataset.try) apply(node.dataset.try);
-    panel.scrollIntoView();
+    unfold(panel).scrollIntoView();
     panel.focus({ preventScroll: true });
   };
-}
-
-// In a notebook's frame, a link within the page would load the notebook's own address.
-if (location.protocol === "about:") {
-  for (const link of all('a[href^="#"]', document)) {
-    link.onclick = (event) => {
-      event.preventDefault();
-      document.getElementById(link.getAttribute("href").slice(1))?.scrollIntoView();
-    };
-  }
 }
 
 apply("now");

@@ -1,15 +1,15 @@
 """A report open in a browser beside its spec folder, so that what the page says can be put to the engine."""
 
 import re
+import shlex
 import shutil
 
-import yaml
-
 import evalspec
-from tests.kit import ROOT
+from tests.kit import ROOT, cli
 
 _SHOWN = """key => [...document.querySelectorAll(`#meeting [data-${key[0]}]`)]
     .map(node => [node.dataset[key[0]], node.querySelector(`[data-${key[1]}]`).dataset[key[1]]])"""
+_WHERE = r"(.+), in place of lines? (\d+)(?: to (\d+))?"
 _UNPROVEN = ("failed", "rejected", "inconclusive")
 
 
@@ -46,32 +46,39 @@ class OpenReport:
     def turn_to(self, share):
         self.page.fill("#dial", str(round(share * int(self.page.get_attribute("#dial", "max")))))
 
-    def edited_folder(self):
-        """A copy of the specs with each copied line, as printed, in place of the one that it is for."""
+    def copy_of_specs(self):
         copy = self.scratch / "edited"
         shutil.rmtree(copy, ignore_errors=True)
-        shutil.copytree(self.folder, copy, ignore=shutil.ignore_patterns("*.csv"))
-        for file, number, in_waiver, line in re.findall(
-            r"# (\S+yaml)(?:, line (\d+))?.*?(in its waiver)?\n(.*(?:\nreviewer: .*)?)\n", self.edits()
-        ):
-            text = (copy / file).read_text("utf-8")
-            if not number:
-                kept = {key: value for key, value in yaml.safe_load(text).items() if key != line.partition(":")[0]}
-                (copy / file).write_text(yaml.safe_dump(kept) + line, "utf-8")
-                continue
-            lines = text.splitlines()
-            key = (re.search(r"# was (\w+):", line) or re.match(r"(\w+):", line))[1]
-            start = int(number) - 1
-            indent = " " * (lines[start].index("-") + (4 if in_waiver else 2))
-            at = next(at for at in range(start, len(lines)) if lines[at].startswith(f"{indent}{key}:"))
-            lines[at] = indent + line
-            (copy / file).write_text("\n".join(lines), "utf-8")
+        return shutil.copytree(self.folder, copy, ignore=shutil.ignore_patterns("*.csv"))
+
+    def pasted(self, by_clipboard=False):
+        """A copy of the specs with each block, unchanged, in place of the lines that the page names."""
+        copy = self.copy_of_specs()
+        for box in self.page.locator(".edit").all():
+            file, first, last = re.fullmatch(_WHERE, box.locator("p").inner_text()).groups()
+            text = box.locator("pre").text_content()
+            if by_clipboard:
+                box.locator("button").click()
+                text = self.page.evaluate("navigator.clipboard.readText()")
+            lines = (copy / file).read_text("utf-8").splitlines(keepends=True)
+            lines[int(first) - 1 : int(last or first)] = [text]
+            (copy / file).write_text("".join(lines), "utf-8")
         return copy
 
-    def check(self, rows=None):
+    def settled(self):
+        """A copy of the specs, after the command that the page shows has been given the file that it saves."""
+        with self.page.expect_download() as saving:
+            self.page.click("[data-save]")
+        saving.value.save_as(saved := self.scratch / saving.value.suggested_filename)
+        assert shlex.split(self.page.inner_text("[data-command]"))[1:] == ["settle", str(self.folder), saved.name]
+        ran = cli("settle", copy := self.copy_of_specs(), saved)
+        assert ran.code == 0, ran
+        return copy
+
+    def check(self, rows=None, specs=None):
         """Holds the page to what the engine says of the edited specs, and returns that."""
         options = {} if rows is not None else self.options
-        judged = evalspec.check(self.edited_folder(), self.rows if rows is None else rows, **options)._document
+        judged = evalspec.check(specs or self.pasted(), self.rows if rows is None else rows, **options)._document
         truth = {team.name_of(spec): result.status for team, spec, result in judged.criteria()}
         for shown, true in ((self.statuses(), truth), (self.verdicts(), {t.team: t.verdict for t in judged.teams})):
             vague = {name: true[name] for name in shown if shown[name] == "unproven" and true[name] in _UNPROVEN}

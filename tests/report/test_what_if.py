@@ -7,40 +7,14 @@ import pypdf
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+import evalspec
 from evalspec.report.formats.html import render_html, render_inline
-from tests.kit import cells, scored, write_specs
+from tests.kit import cells, scored
 from tests.report.panel import OpenReport, example
 from tests.report.scenes import FAR_OFF, catch, judged, scene, scrap, signoff
 
 # With pytest-xdist's `--dist loadgroup`, one worker runs them all, and so one browser.
 pytestmark = pytest.mark.xdist_group("browser")
-
-
-@pytest.fixture
-def page(browser):
-    """A page that fails the test if its script does, or if it asks for anything but itself."""
-    context = browser.new_context(reduced_motion="reduce", permissions=["clipboard-read", "clipboard-write"])
-    page, faults = context.new_page(), []
-    page.set_default_timeout(15_000)
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("request", lambda request: request.url.endswith("/report.html") or faults.append(request.url))
-    yield page
-    context.close()
-    assert not faults
-
-
-@pytest.fixture
-def welds(page, tmp_path):
-    return OpenReport(page, tmp_path, *example("welds"))
-
-
-@pytest.fixture
-def report_for(page, tmp_path):
-    def opened(teams, rows, options=None, **config):
-        return OpenReport(page, tmp_path, write_specs(tmp_path / "specs", teams, **config), rows, options)
-
-    return opened
 
 
 @pytest.mark.parametrize("name", ["welds", "screening", "forecast", "router", "search"])
@@ -50,7 +24,7 @@ def test_every_task_shows_what_the_engine_says_and_a_way_out_ends_in_agreement(p
     report.turn_to(0.3)
     report.check()
     page.locator("[data-try]").last.click()
-    assert report.check().verdict == "accepted"
+    assert report.check().verdict == report.check(specs=report.settled()).verdict == "accepted"
 
 
 def test_counts_costs_and_the_map_follow_a_drag(welds, page):
@@ -60,6 +34,7 @@ def test_counts_costs_and_the_map_follow_a_drag(welds, page):
     dial.drag_to(dial, target_position={"x": box["width"] * 0.3, "y": 15})
     after = welds.check()
     assert after.negotiation.current < 0.5 and ring.get_attribute("style") != before
+    page.click(".counts summary")
     for row, column, items in after.pictures[0].cells:
         assert page.inner_text(f'#meeting [data-cell="{row} {column}"] b') == f"{items:,.0f}"
     cost = after.teams[2].criteria[1].value
@@ -102,11 +77,13 @@ def test_any_limits_at_any_setting_are_judged_as_the_engine_judges_them(report_f
             button.click()
             assert not button.is_visible()
     report.check()
+    report.check(specs=report.settled())
 
 
 def test_an_alternative_brings_a_slider_for_each_number_and_now_brings_back_the_dial(welds, page):
     page.click('[data-try="1"]')
     assert "reviewer: {recall: 95%" in welds.edits() and welds.check().verdict == "accepted"
+    assert welds.check(specs=welds.settled()).specs.config.reviewer.recall == 0.95
     assert page.locator(".slider:visible").count() == 2 and not page.is_visible("#dial")
     page.locator(".slider input:visible").last.fill("2")
     after = welds.check()
@@ -124,7 +101,7 @@ def test_each_groups_numbers_move_one_at_a_time_from_the_chosen_way_out(report_f
     report = report_for(teams, scored(300, digits=2), cutoff=cutoff, reviewer={"recall": 0.9, "specificity": 0.9})
     assert report.edits() == "" and page.locator(".slider:visible").count() == 4
     page.click('[data-preset="1"]')
-    assert report.check().verdict == "accepted"
+    assert report.check().verdict == report.check(specs=report.settled()).verdict == "accepted"
     numbers = page.locator("[data-numbers]:visible")
     start = numbers.all_inner_texts()
     for place, slider in enumerate(page.locator(".slider input:visible").all()[:4]):
@@ -139,9 +116,11 @@ def test_edits_keep_the_form_that_the_team_wrote(page, tmp_path):
     report = OpenReport(page, tmp_path, *example("screening"))
     report.row("operations/clinic-capacity").locator("input").fill("400")
     report.row("clinical/beats-current").locator("input").fill("0.002")
-    assert "max: 400 per week  # was 260 per week" in report.edits() and "better_by: 0.002  #" in report.edits()
+    assert "    max: 400 per week\n" in report.edits() and "    better_by: 0.002\n" in report.edits()
     report.row("clinical/beats-current").locator("input").fill("-0.01")
-    assert "no_worse_than: 0.01  # was better_by: 0.005" in report.edits()
+    assert "    no_worse_than: 0.01\n" in report.edits()
+    pasted, settled = report.check(), report.check(specs=report.settled())
+    assert [team.criteria for team in pasted.specs.teams] == [team.criteria for team in settled.specs.teams]
     assert report.row("regulator/equal-detection").locator("input").count() == 0
 
 
@@ -154,7 +133,7 @@ def test_a_limit_is_met_to_the_engines_tolerance_and_no_figure_contradicts_it(re
     assert "just under 66.7%" in row.inner_text() and report.row("t/enough").locator("input").count() == 0
     for refused in ("101", ""):
         row.locator("input").fill(refused)
-        assert report.edits() == "" and "so 90 still counts" in row.inner_text()
+        assert report.edits() == "" and "90 still counts" in row.inner_text()
 
 
 def test_with_validation_the_page_says_whose_rows_it_shows(report_for, page):
@@ -165,7 +144,9 @@ def test_with_validation_the_page_says_whose_rows_it_shows(report_for, page):
 
 
 def test_a_setting_that_was_given_as_an_option_is_an_edit(report_for):
-    assert report_for([catch(0.5)], scored(200), {"cutoff": 0.3}).edits() == "# evalspec.yaml\ncutoff: 0.3\n"
+    report = report_for([catch(0.5)], scored(200), {"cutoff": 0.3})
+    for specs in (report.pasted, report.settled):
+        assert evalspec.check(specs(), report.rows)._document.negotiation.current == 0.3
 
 
 def test_hard_predictions_have_limits_to_change_and_no_dial(report_for, page):
@@ -190,7 +171,7 @@ def test_an_agreement_is_reached_and_copied_by_keyboard_alone(welds, page):
     assert "at none of" not in page.inner_text(".room") and welds.check().verdict == "accepted"
     press_on(".edit:last-child button", "Enter")
     page.get_by_text("Copied").wait_for()
-    assert page.evaluate("navigator.clipboard.readText()").startswith("# product.yaml, line 8: catch-defects\nmin: ")
+    assert page.evaluate("navigator.clipboard.readText()").startswith("    min: 6")
 
 
 def test_trying_changes_nothing_else_and_every_printed_page_of_it_says_what_it_is(welds, page):
@@ -202,7 +183,7 @@ def test_trying_changes_nothing_else_and_every_printed_page_of_it_says_what_it_i
     assert not any("wouldaccept" in sheet for sheet in printed())
     page.click('[data-preset="4"]')
     first, *rest = printed()
-    tried = [sheet for sheet in rest if "wouldaccept" in sheet or "88.1%#was" in sheet]
+    tried = [sheet for sheet in rest if "wouldaccept" in sheet or "inplaceofline" in sheet]
     assert page.evaluate(record) == before and "REJECTED" in first and "wouldaccept" not in first
     assert tried and all("NOTTHEVERDICT" in sheet and "Approve" not in sheet for sheet in tried)
 
@@ -225,7 +206,9 @@ def test_it_reads_whole_without_scripts(browser):
         page.set_content(render_html(scene("conflict")))
         text = page.inner_text("body")
         assert page.locator("button:visible, input:visible").count() == 0 and "What if" not in text
-        assert all(part in text for part in ("REJECTED", "Ways out", "What to write in the specs", "Sign-off"))
+        assert all(part in text for part in ("REJECTED", "Ways out", "evalspec settle", "Sign-off"))
+        page.get_by_text("Where the teams disagree").click()
+        assert page.is_visible("#edits")
 
 
 @pytest.mark.parametrize(("name", "width"), [("welds", 1200), ("router", 375), ("lending", 375)])
@@ -233,6 +216,7 @@ def test_axe_finds_nothing_serious_and_nothing_is_wider_than_the_screen(page, tm
     page.set_viewport_size({"width": width, "height": 700})
     OpenReport(page, tmp_path, *example(name))
     page.click('[data-preset="1"]')
+    page.evaluate("document.querySelectorAll('details').forEach(fold => (fold.open = true))")
     found = Axe().run(page).response["violations"]
     assert not [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]
     assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -246,6 +230,8 @@ def test_it_works_in_a_notebooks_frame(page):
     assert frame.locator("[data-outcome]").inner_text() == "Every team would accept"
     frame.locator(".edit button").first.click()
     frame.get_by_text("Copied").wait_for()
+    with page.expect_download():
+        frame.get_by_text("Save the agreement", exact=True).click()
 
 
 def test_users_text_stays_text_in_the_scripts_data(page):
@@ -255,7 +241,7 @@ def test_users_text_stays_text_in_the_scripts_data(page):
     page.set_content(render_html(document, signoffs=[signoff(document, comment=text)]))
     assert page.inner_text("[data-outcome]").startswith(name) and page.locator("#x").count() == 0
     page.locator("[data-offer]:visible").first.click()
-    assert page.inner_text(".edit:visible pre").splitlines()[0].endswith(f"{text} max: 1")
+    assert page.locator("#x").count() == 0 and "min: " in page.inner_text(".edit pre")
 
 
 def test_a_difference_that_is_worded_without_its_sign_does_not_contradict_a_changed_limit(report_for):

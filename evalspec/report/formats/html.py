@@ -31,7 +31,7 @@ def render_inline(document: Document) -> str:
     """The report for a notebook, in a frame that keeps its styles and the notebook's apart."""
     page, title = html.escape(render_html(document)), html.escape(f"Acceptance report: {document.verdict}")
     style = "width:100%;height:720px;border:1px solid #d9dee5;border-radius:6px;resize:vertical"
-    return f'<iframe sandbox="allow-scripts" title="{title}" style="{style}" srcdoc="{page}"></iframe>'
+    return f'<iframe sandbox="allow-scripts allow-downloads" title="{title}" style="{style}" srcdoc="{page}"></iframe>'
 
 
 def render_html(
@@ -63,5 +63,6 @@ def render_html(
         "signing": None if paper else signing_form(document, summary),
     }
     if paper is None:
-        context |= {"meeting": what_if_panel(document, summary), "moving": what_if_charts(document, summary, plane)}
+        context["meeting"] = what_if_panel(document, summary, plane)
+        context["moving"] = what_if_charts(document, summary, plane)
     return render("report.html", context, templates)

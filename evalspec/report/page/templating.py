@@ -20,6 +20,7 @@ from evalspec.base.files import PathLike, shipped
 from evalspec.base.numbers import counted
 from evalspec.base.text import listed, printable
 from evalspec.report.text.criterion import STATUSES, capital, round_robin, sentence
+from evalspec.report.text.settling import TO_TAKE_ONE
 
 _LOGOS = {"logo.svg": "image/svg+xml", "logo.png": "image/png", "logo.jpg": "image/jpeg", "logo.jpeg": "image/jpeg"}
 _RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
@@ -58,7 +59,7 @@ def _environment(templates: Path | None) -> jinja2.Environment:
     )
     environment.filters.update(capital=capital, sentence=sentence, listed=listed, counted=counted)
     environment.filters.update(foremost=round_robin, direction=_direction, json=_json, by_stop=_by_stop, note=_note)
-    environment.globals.update(STATUSES=STATUSES)
+    environment.globals.update(STATUSES=STATUSES, TO_TAKE_ONE=TO_TAKE_ONE)
     return environment
 
 

@@ -4,18 +4,21 @@ The page's script picks among these texts, and compares stored figures with the 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any, TypeVar, cast
 
+from evalspec.agreement import as_judged
 from evalspec.base.limits import TOLERANCE, meets
 from evalspec.base.numbers import exact
-from evalspec.base.text import one_line
+from evalspec.base.text import listed, one_line
 from evalspec.base.types import Setting, Side
 from evalspec.negotiate.advice import conceded
 from evalspec.negotiate.records import Band
 from evalspec.registry import CATALOGUE, rule_for
+from evalspec.report.page.charts.roc_space import RocChart
+from evalspec.report.page.charts.what_if import moving_limits
 from evalspec.report.page.sliders import MainDial, NumberSlider, main_dial, number_sliders
 from evalspec.report.text import impacts
 from evalspec.report.text.advice import trivial_warning
@@ -23,16 +26,19 @@ from evalspec.report.text.criterion import Wording
 from evalspec.report.text.dial import DialWording, dial_under
 from evalspec.report.text.editable_limits import EditableLimit, editable_limit
 from evalspec.report.text.impacts import Impact
+from evalspec.report.text.settling import settle_command
 from evalspec.report.text.stops import all_stops
 from evalspec.report.text.summary import Summary
 from evalspec.report.text.ways import Recommendation
 from evalspec.result import Document
 from evalspec.spec.checks.limits import limit_domain
+from evalspec.spec.folder import CONFIG
 from evalspec.spec.raw import RawCriterion
 
 Entry = TypeVar("Entry")
 
 _LARGEST_LIMIT = 1e99
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,10 @@ class TeamPanel:
 
 @dataclass(frozen=True)
 class WhatIfPanel:
-    """`sliders` go by the stop that they start from. `data` is the script's, and the lists of texts go by stop."""
+    """`sliders` go by the stop that they start from. `data` is the script's, and the lists of texts go by stop.
+
+    `hopeless` says why nothing in the panel can get the model accepted, if that is so. `command` takes what it saves.
+    """
 
     panels: tuple[TeamPanel, ...]
     dial: MainDial | None
@@ -64,10 +73,12 @@ class WhatIfPanel:
     ways: tuple[Recommendation, ...]
     settings: tuple[str, ...]
     warnings: tuple[str, ...]
+    hopeless: str
+    command: str
     data: dict[str, Any]
 
 
-def what_if_panel(document: Document, summary: Summary) -> WhatIfPanel:
+def what_if_panel(document: Document, summary: Summary, plane: RocChart | None) -> WhatIfPanel:
     sweep = all_stops(document.negotiation)
     lines = {band.criterion: _criterion_row(summary.words[band.criterion], band, document) for band in sweep.bands}
     costs = {impact.team: impact for impact in impacts.costs(document)}
@@ -81,18 +92,45 @@ def what_if_panel(document: Document, summary: Summary) -> WhatIfPanel:
     settings = _settings(document, summary)
     # The setting now may have come from an option, and then keeping it is an edit too.
     on_file = rule_for(document.specs.config).setting if settings else None
+    reviewers: list[dict[str, float] | None] = [None for _ in document.negotiation.sweep.stops]
+    reviewers += [each.reviewer for each in document.negotiation.alternatives for _ in each.sweep.stops]
+    key = document.negotiation.dial or ""
     edits = ["" if dial is summary.dial and setting == on_file else dial.written(setting) for dial, setting in settings]
     data = {
         "tolerance": TOLERANCE,
         "current": sweep.current,
+        "agreement": as_judged(document).model_dump(mode="json", by_alias=True),
+        "settings": sweep.stops,
+        "reviewers": _once_if_constant(reviewers),
         "settingEdits": edits or [""],
+        "settingWritten": _written(document, CONFIG, "", key, f"in place of its {key}, if it has one"),
+        "map": moving_limits(summary, plane) if settings else None,
         "teams": [[_criterion_data(row, panel, document) for row in panel.lines] for panel in panels],
         "ways": {way.number: _recommendation_data(way, summary) for way in ways},
     }
     texts = tuple(dial.describe(setting) for dial, setting in settings)
     warnings = tuple(trivial_warning(document, sweep, stop) if settings else "" for stop in range(len(sweep.stops)))
     dial, sliders = main_dial(summary, texts), number_sliders(summary)
-    return WhatIfPanel(tuple(panels), dial, sliders, ways, texts, warnings, data)
+    command = settle_command(document, "agreement.json")
+    return WhatIfPanel(tuple(panels), dial, sliders, ways, texts, warnings, _hopeless(lines, summary), command, data)
+
+
+def _hopeless(rows: Mapping[str, CriterionRow], summary: Summary) -> str:
+    locked = (row for row in rows.values() if row.lock and row.wording.blocks)
+    stuck = [row.wording for row in locked if not {"m", "w"} & set(row.band.statuses)]
+    if not stuck:
+        return ""
+    names, dial = listed((wording.name for wording in stuck), _MOST_NAMED), summary.dial
+    if all(wording.result.audit for wording in stuck):
+        return f"No agreement can get this model accepted. First the data has to pass {names}."
+    which = "that is" if len(stuck) == 1 else "those are"
+    return f"No agreement here can get this model accepted. It does not meet {names}{dial.on_rows}, and {which} fixed."
+
+
+def _written(document: Document, file: str, name: str, key: str, place: str) -> dict[str, Any]:
+    """Where a key is written. `place` says it in words, for a result that does not have the line."""
+    excerpt = document.locations.excerpts.get(name, {}).get(key)
+    return {"file": file} | ({"excerpt": excerpt.model_dump()} if excerpt else {"place": place})
 
 
 def _settings(document: Document, summary: Summary) -> list[tuple[DialWording, Setting]]:
@@ -120,12 +158,9 @@ def _criterion_row(wording: Wording, band: Band, document: Document) -> Criterio
 
 def _criterion_data(row: CriterionRow, panel: TeamPanel, document: Document) -> dict[str, Any]:
     wording, band = row.wording, row.band
-    location = document.locations.criteria.get(wording.name)
-    place = panel.file + (f", line {location.line}" if location and location.line else "")
     figures = {side: _compared_values(row, side) for side, _ in wording.limits}
     return {
         "name": wording.name,
-        "place": f"{place}: {one_line(wording.spec.id)}",
         "blocks": wording.result.severity == "block",
         "onBounds": wording.spec.confidence is not None,
         "waivesAll": row.waives_all,
@@ -134,7 +169,9 @@ def _criterion_data(row: CriterionRow, panel: TeamPanel, document: Document) -> 
         "figures": {side: _once_if_constant(entries) for side, entries in figures.items()},
         "readings": _readings(wording, band, figures),
         "editables": [
-            _limit_data(editable, figures[editable.side], document) for editable in row.editables if not row.lock
+            _limit_data(editable, figures[editable.side], panel.file, document)
+            for editable in row.editables
+            if not row.lock
         ],
     }
 
@@ -169,7 +206,9 @@ def _readings(wording: Wording, band: Band, figures: dict[Side, list[float | Non
     return [reading("worst group" if spec.for_each else "", band.values)]
 
 
-def _limit_data(editable: EditableLimit, figures: Sequence[float | None], document: Document) -> dict[str, Any]:
+def _limit_data(
+    editable: EditableLimit, figures: Sequence[float | None], file: str, document: Document
+) -> dict[str, Any]:
     """`offers` has, for each stop that misses the limit, the nearest short limit that it meets."""
     lowest, highest = _range(editable.wording, document)
     scale = editable.wording.scale()
@@ -180,7 +219,11 @@ def _limit_data(editable: EditableLimit, figures: Sequence[float | None], docume
         limit = conceded(editable.side, figure * scale, editable.limit * scale) / scale
         return editable.number(limit) if lowest <= limit <= highest else ""
 
+    key, spec = "waiver." * editable.in_waiver + editable.key, editable.wording.spec
+    place = f"by hand: as the {editable.key} of {'the waiver of ' * editable.in_waiver}{one_line(spec.id)} alone"
     return {
+        "written": _written(document, file, editable.wording.name, key, place),
+        "step": float(editable.step),
         "side": editable.side,
         "inWaiver": editable.in_waiver,
         "limit": editable.limit,

@@ -202,7 +202,8 @@ def _onset(wording: Wording) -> str:
 def _course(wording: Wording) -> str:
     first, *_, last = (part for part in wording.result.slices if part.status in ("met", "failed"))
     start, end = (f"{wording.figure(part.value)} in {group_name(part.group)}" for part in (first, last))
-    return f"{capital(wording.measured)} went from {start} to {end}."
+    subject = replace(wording, spec=wording.spec.model_copy(update={"for_each": ()})).measured
+    return f"{capital(subject)} went from {start} to {end}."
 
 
 def _accepted_headline(document: Document, words: Mapping[str, Wording], dial: DialWording) -> tuple[str, str]:

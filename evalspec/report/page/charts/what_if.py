@@ -1,6 +1,8 @@
 """The what-if panel's charts, with their positions and counts computed for every stop."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from evalspec.report.page.charts.pictures import Cell, cell_of, real_volume
 from evalspec.report.page.charts.roc_space import RocChart
@@ -73,6 +75,28 @@ def what_if_charts(document: Document, summary: Summary, plane: RocChart | None)
     queue = impacts.queue(document)
     bars = tuple((impact, _lengths(impact, marked)) for impact in (*mistakes, *filter(None, [queue])))
     return WhatIfCharts(path, tuple(dots), matrix, over, cells, bars)
+
+
+def moving_limits(summary: Summary, chart: RocChart | None) -> dict[str, Any] | None:
+    """The plane's lines in the chart's pixels, from which the script draws them at changed limits."""
+    plane = summary.dial.negotiation.sweep.plane
+    if chart is None or plane is None or not plane.lines:
+        return None
+    x, y = chart.frame.x, chart.frame.y
+
+    def in_pixels(at_corners: Sequence[float]) -> list[float]:
+        origin, across, upward = at_corners[0], at_corners[1] - at_corners[0], at_corners[2] - at_corners[0]
+        per_x = across * (x.high - x.low) / (x.end - x.start)
+        per_y = upward * (y.high - y.low) / (y.end - y.start)
+        return [origin + across * x.low + upward * y.low - per_x * x.start - per_y * y.start, per_x, per_y]
+
+    areas = {name: index for index, area in enumerate(chart.areas) for name in area.criteria}
+    lines = [
+        {"criterion": line.criterion, "side": line.bound, "limit": line.limit, "area": areas.get(line.criterion)}
+        | {"slack": in_pixels(line.slack), "perUnit": in_pixels(line.per_unit)}
+        for line in plane.lines
+    ]
+    return {"corners": [(x.start, y.start), (x.end, y.start), (x.end, y.end), (x.start, y.end)], "lines": lines}
 
 
 def _lengths(impact: Impact, marked: list[int]) -> tuple[float, ...]:
