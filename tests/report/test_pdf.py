@@ -8,6 +8,7 @@ from PIL import Image
 
 from evalspec import InputError, check
 from evalspec.report.formats import pdf
+from evalspec.report.formats.html import render_html
 from tests.report.panel import example
 from tests.report.scenes import scene, signoff
 
@@ -36,6 +37,14 @@ def test_the_pdf_is_an_archive_whose_first_page_stands_alone(pango):
 def test_the_ways_out_of_bands_by_group_fit_the_first_page(pango):
     first = pypdf.PdfReader(io.BytesIO(pdf.render_pdf(check(*example("lending")[:2])._document))).pages[0]
     assert all(part in "".join(first.extract_text().split()) for part in ("isassumedtocatch", "abetteronemayexist"))
+
+
+@pytest.mark.parametrize("name", ["monitoring", "screening"])
+def test_the_fullest_examples_have_a_first_page_of_one_page_with_the_command(pango, name):
+    document = check(*example(name)[:2], **example(name)[2])._document
+    page = render_html(document, paper="letter").partition("</section>")[0]
+    (only,) = pypdf.PdfReader(io.BytesIO(pdf.pdf_of(page, []))).pages
+    assert "evalspecsettle" in "".join(only.extract_text().split())
 
 
 def test_the_signature_boxes_share_a_page_with_the_verdict_that_they_sign(pango):

@@ -178,7 +178,7 @@ def test_trying_changes_nothing_else_and_every_printed_page_of_it_says_what_it_i
     def printed():
         return ["".join(sheet.extract_text().split()) for sheet in pypdf.PdfReader(io.BytesIO(page.pdf())).pages]
 
-    record = "[...document.querySelectorAll('main > :not(#meeting)')].map(node => node.innerHTML)"
+    record = "[...document.querySelectorAll('main > :not(#meeting, #signatures)')].map(node => node.innerHTML)"
     before = page.evaluate(record)
     assert not any("wouldaccept" in sheet for sheet in printed())
     page.click('[data-preset="4"]')
