@@ -26,8 +26,8 @@ function drawMap(drawing) {
   for (const area of drawing.querySelectorAll("[data-area]")) {
     const region = regionOf(lines.filter((line) => line.area === Number(area.dataset.area)));
     const edges = region.map((here, index) => [region.at(index - 1), here]).filter(([a, b]) => !onBorder(a, b));
-    area.querySelector("polygon").setAttribute("points", edges.length ? region.join(" ") : "");
-    area.querySelector("path").setAttribute("d", edges.map(([a, b]) => `M${a}L${b}`).join(""));
+    area.setAttribute("points", edges.length ? region.join(" ") : "");
+    drawing.querySelector(`[data-edges-of="${area.dataset.area}"]`).setAttribute("d", edges.map(([a, b]) => `M${a}L${b}`).join(""));
     const label = drawing.querySelector(`[data-label-of="${area.dataset.area}"]`);
     if (label) moveLabel(label, edges);
   }

@@ -60,4 +60,4 @@ def test_the_maps_patch_holds_the_ring_exactly_when_the_changed_limits_are_met(r
             if (held := page.evaluate(inside)) is not None:
                 assert held == (report.outcome() == "Every team would accept")
                 seen.add(held)
-    assert seen == {True, False} and page.locator("[data-area] path[d^='M']").count() == 2
+    assert seen == {True, False} and page.locator("[data-edges-of][d^='M']").count() == 2

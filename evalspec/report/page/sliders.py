@@ -54,5 +54,11 @@ def main_dial(summary: Summary, settings: Sequence[str]) -> MainDial | None:
 
 def _ticks(settings: Sequence[str], centres: Sequence[float]) -> tuple[Tick, ...]:
     count = _TICKS if max(map(len, settings)) < 9 else 3
-    columns = {round(step * (len(settings) - 1) / (count - 1)) for step in range(count)}
+    last, reach = len(settings) - 1, len(settings) // 25
+
+    def shortest_near(column: int) -> int:
+        near = range(max(column - reach, 0), min(column + reach, last) + 1)
+        return min(near, key=lambda at: (len(settings[at]), abs(at - column)))
+
+    columns = {0, last, *(shortest_near(round(step * last / (count - 1))) for step in range(1, count - 1))}
     return tuple(Tick(centres[column], settings[column]) for column in sorted(columns))
