@@ -163,7 +163,8 @@ def test_a_what_if_cannot_be_signed(owner, site):
     owner.page.keyboard.press("Tab")
     expect(owner.part("what-if")).to_be_visible()
     assert owner.button("Approve").is_disabled() and owner.button("Reject").is_disabled()
-    owner.page.evaluate("document.body.dataset.whatIf = 'false'; document.dispatchEvent(new Event('whatif'))")
+    owner.page.get_by_role("button", name="As it is now").click()
+    expect(owner.part("what-if")).to_be_hidden()
     # A what-if that begins while the device is asking.
     owner.button("Approve").evaluate("button => { button.click(); document.body.dataset.whatIf = 'true' }")
     expect(owner.part("status")).to_contain_text("Nothing was saved", timeout=30_000)
