@@ -46,6 +46,8 @@ def test_from_rejected_to_verified(browser, tmp_path, monkeypatch):
 
         page.evaluate("localStorage.clear()")  # Another day, and only the passkey is left.
         page.goto(site)
+        page.get_by_role("link", name="Approve or reject").click()
+        expect(executive.part("who")).to_be_in_viewport()
         executive.choose(DIRECTOR, "executive")
         shown = executive.part("chosen").inner_text()
         approval = executive.decide("Approve")
