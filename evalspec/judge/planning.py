@@ -89,7 +89,7 @@ def rows_to_plan(evaluator: CriterionEvaluator, needed: int) -> int | None:
     values = figures_of(evaluator, parts)[0]
 
     def squared_margins(alpha: float, size: float) -> tuple[Floats, Floats]:
-        """The part that shrinks with more test rows, and the training rows' part, which does not."""
+        """The part that shrinks with more test rows, and the training rows' part, which does not. Both as at `start`."""
 
         def at(growth: float) -> Floats:
             bounds = figures_of(evaluator, [grown(part, growth) for part in parts], alpha)[1:]
@@ -99,11 +99,10 @@ def rows_to_plan(evaluator: CriterionEvaluator, needed: int) -> int | None:
         return np.maximum(at(size) - fixed, 0) * size / start, fixed
 
     squares, fixed = squared_margins(evaluator.alpha, start)
-    spread_alpha = min(evaluator.alpha, _LOOSEST_ALPHA)
-    standard_errors = np.sqrt(squared_margins(spread_alpha, _FAR * start)[0]).mean(axis=0) / normal_quantile(
-        spread_alpha
-    )
-    errors = standard_errors * _normal_draws(len(parts))
+    alpha = min(evaluator.alpha, _LOOSEST_ALPHA)
+    near, far = (np.sqrt(squared_margins(alpha, size)[0]).mean(axis=0) for size in (start, _FAR * start))
+    # A bound that moves in steps, as a quantile's does, may already have reached the value at the far size.
+    errors = np.where(far > near / 3, far, near) / normal_quantile(alpha) * _normal_draws(len(parts))
 
     def shortfall(growth: float) -> float:
         drawn, (below, above) = values + errors * math.sqrt(start / growth), np.sqrt(fixed + squares * start / growth)

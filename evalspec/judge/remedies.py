@@ -27,6 +27,8 @@ def remedy(evaluator: CriterionEvaluator) -> str | None:
         return "Check its `where` against the data, or supply rows that match it."
     if criterion.reference and fold(criterion.reference) not in (fold(part.label) for part in slices.present):
         return "Write `reference` as the data has it, or supply that group's rows."
+    if criterion.confidence and any(estimator.left_out for estimator in evaluator.estimators):
+        return "Supply rows of every class, or leave one out with a weight of 0 in `weighted_balanced_accuracy`."
     undefined = [part for part in slices.counted if _has_no_value(evaluator, part)]
     if not undefined:
         return None

@@ -20,6 +20,7 @@ def test_an_average_that_lacks_a_named_class(tmp_path, metric):
     criterion = {"id": "c", "metric": metric, "min": 0.8}
     found = criteria(judge(tmp_path, [criterion | {"confidence": 0.95}], TWO_OF_THREE, **CLASSES))["c"]
     assert (found["status"], found["rows_needed"]) == ("inconclusive", None) and "“rare”" in found["reason"]
+    assert "every class" in found["remedy"]
     result = judge(tmp_path, [criterion], TWO_OF_THREE, **CLASSES)
     assert result["verdict"] == "accepted" and "t/c" in warnings(result) and "“rare”" in warnings(result)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from evalspec.base.arrays import Floats, Settings
 from evalspec.stats.bounds import divide
+from evalspec.stats.cache import LastResult, settings_key
 from evalspec.stats.swept import SweptEstimator, Uncertainty
 from evalspec.tasks.regression.outcomes import Residuals, quietly
 
@@ -22,6 +23,7 @@ class CappedEstimator(SweptEstimator):
         super().__init__(outcomes.subset.design, (0.0, cap**power))
         self.outcomes, self._cap, self._power = outcomes, cap, power
         self.depends_on_setting = self.design.total_weight > 0
+        self._last_values = LastResult[Floats]()
 
     def _losses(self, settings: Settings) -> Iterator[Floats]:
         """Blocks of settings by rows."""
@@ -37,14 +39,16 @@ class CappedEstimator(SweptEstimator):
         return np.minimum(divide(totals, self.design.total_weight), self.limits[1])
 
     def values(self, settings: Settings) -> Floats:
-        return np.concatenate([np.zeros(0), *map(self._mean, self._losses(settings))])
+        means = map(self._mean, self._losses(settings))
+        return self._last_values.get(settings_key(settings), lambda: np.concatenate([np.zeros(0), *means]))
 
     @quietly
     def uncertainty(self, settings: Settings) -> Uncertainty:
         design, means, squares = self.design, [np.zeros(0)], [np.zeros(0)]
         for losses in self._losses(settings):
             means.append(self._mean(losses))
-            squares.append(((losses - means[-1][:, None]) ** 2 * design.squares).sum(axis=1))
+            deviations = np.square(losses - means[-1][:, None], out=losses)
+            squares.append((deviations if design.square is None else deviations * design.square).sum(axis=1))
         mean, share = np.concatenate(means), divide(design.damped(design.max_weight), design.total_weight)
         variance = divide(np.concatenate(squares), design.total_weight**2)
         return Uncertainty(variance, mean * share, (self.limits[1] - mean) * share)

@@ -39,7 +39,7 @@ def _takes_cap(says: str) -> dict[str, Any]:
     """The facts of a metric with an optional `cap`: the parameter, and the wording without it and with it."""
     about = "No error counts for more than this, in the label's units, so that a confidence bound can hold."
     cap = ParameterFacts(name="cap", kind="number", about=about, optional=True, lowest=1e-50, highest=1e50, clips=True)
-    capped = f"{says}, with each error capped at {{cap}},"
+    capped = f"{says} (each error capped at {{cap}})"
     return {"says": says, "phrase": lambda parameters: capped if "cap" in parameters else says, "parameters": (cap,)}
 
 
