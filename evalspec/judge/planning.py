@@ -89,7 +89,7 @@ def rows_to_plan(evaluator: CriterionEvaluator, needed: int) -> int | None:
     values = figures_of(evaluator, parts)[0]
 
     def squared_margins(alpha: float, size: float) -> tuple[Floats, Floats]:
-        """The part that shrinks with more test rows, and the training rows' part, which does not. Both as at `start`."""
+        """The part that shrinks with more test rows, scaled to `start`, and the training rows' fixed part."""
 
         def at(growth: float) -> Floats:
             bounds = figures_of(evaluator, [grown(part, growth) for part in parts], alpha)[1:]
@@ -98,11 +98,14 @@ def rows_to_plan(evaluator: CriterionEvaluator, needed: int) -> int | None:
         fixed = at(_MOST_GROWTH) if evaluator.criterion.versus == "train" else np.zeros(1)
         return np.maximum(at(size) - fixed, 0) * size / start, fixed
 
-    squares, fixed = squared_margins(evaluator.alpha, start)
     alpha = min(evaluator.alpha, _LOOSEST_ALPHA)
-    near, far = (np.sqrt(squared_margins(alpha, size)[0]).mean(axis=0) for size in (start, _FAR * start))
-    # A bound that moves in steps, as a quantile's does, may already have reached the value at the far size.
-    errors = np.where(far > near / 3, far, near) / normal_quantile(alpha) * _normal_draws(len(parts))
+    now, far = (np.sqrt(squared_margins(alpha, size)[0]).mean(axis=0) for size in (1.0, _FAR * start))
+    # A bound that moves in steps, as a quantile's does, soon reaches the value. Then only today's shows the spread.
+    in_steps = far < now / 4
+    squares, fixed = squared_margins(evaluator.alpha, start)
+    if in_steps.any():
+        squares = np.where(in_steps, np.fmax(squares, squared_margins(evaluator.alpha, 1.0)[0]), squares)
+    errors = np.where(in_steps, now, far) / normal_quantile(alpha) * _normal_draws(len(parts))
 
     def shortfall(growth: float) -> float:
         drawn, (below, above) = values + errors * math.sqrt(start / growth), np.sqrt(fixed + squares * start / growth)
