@@ -54,7 +54,7 @@ def test_an_example_gives_its_golden_results(name, tmp_path):
 
     stored = json.loads((tmp_path / "result.json").read_bytes())
     result = {key: value for key, value in stored.items() if key not in VOLATILE}
-    terminal = re.sub(r"(?s)Wrote .*", "", ran.stdout)
+    terminal = re.sub(r"(?s)Wrote .*", "", ran.stdout).replace(f"{tmp_path}{os.sep}", "")
     texts = {"txt": without_digest(terminal), "md": without_digest((tmp_path / "summary.md").read_text("utf-8"))}
     if os.environ.get("EVALSPEC_UPDATE_GOLDEN"):
         for suffix, text in (texts | {"json": laid_out(result) + "\n"}).items():
