@@ -25,6 +25,8 @@ Criteria = Collection[CriterionEvaluator]
 _MOST_ROUNDS = 5
 _SLACK = 0.02
 """The share of a concession that is given up for a setting that is shorter to write."""
+_MOST_SACRIFICE = 0.5
+"""The share of a figure's range that may be lost for the sake of room. Any gap lasts where nothing is flagged."""
 _SUM_WEIGHT = 0.05
 """The worst concession decides, as in a settlement. Their sum breaks near ties."""
 
@@ -90,10 +92,18 @@ class LastingSearch:
             self._improve(trials, encoded)
         if (setting := trials.chosen()) is None:
             return None
-        outlook = self.risk.outlook(self._dial.encode(setting), yielding)
+        found = self._dial.encode(setting)
+        if yielding and self._shortfall(found, extents) > self._shortfall(encoded, extents) + _MOST_SACRIFICE:
+            return None
+        outlook = self.risk.outlook(found, yielding)
         moved = zip(self.risk.limits, outlook.forecasts, outlook.concessions[:, 0].tolist(), strict=True)
         changes = [_change(limit, forecast, limit.worst_allowed + more) for limit, forecast, more in moved if more]
         return Lasting(setting=setting, changes=tuple(changes))
+
+    def _shortfall(self, setting: Settings, extents: Sequence[float]) -> float:
+        """The worst miss there today, as a share of its extent."""
+        misses = (limit.forecast(setting).deciding.max() - limit.worst_allowed for limit in self.risk.limits)
+        return float(max(miss / extent for miss, extent in zip(misses, extents, strict=True)))
 
     def _improve(self, trials: _Trials, start: Settings) -> None:
         for names, settings in islice(self._proposals(trials, start), _MOST_ROUNDS):

@@ -156,3 +156,11 @@ def test_advice_from_validation_rows_lasts_on_test_sets_of_the_test_sets_size(tm
         assert 0.87 <= chance_to_pass(validation, lasting["setting"], limits, fresh_rows=0.25) <= 0.94
         flagged = (test.score >= lasting["setting"]).groupby(test.label).mean()
         assert lasting["confirmed"] == (flagged[1] >= limits["a/catch"] and flagged[0] <= limits["b/scrap"])
+
+
+def test_room_is_not_bought_by_flagging_next_to_nothing(tmp_path):
+    """A fixed gap that only just holds would last where neither plant's defects are caught."""
+    rows = pd.concat([scored(800, digits=2).assign(plant=plant) for plant in ("north", "south")])
+    gap = {"metric": "recall", "between": "plant", "max": 0.06, "fixed": True}
+    way = negotiation(tmp_path, TEAMS | {"c": [gap]}, rows, alternatives=False)["settlements"][0]
+    assert way["changes"][0]["to"] > 0.55 and way["lasting"] is None

@@ -46,6 +46,6 @@ def settle_command(document: Document, *arguments: str) -> str:
 
 
 def command_for(document: Document, ways: Sequence[Recommendation], result_file: str = "result.json") -> str:
-    """The command that takes the first way out which has a setting; empty if none has."""
-    first = next((way for way in ways if way.setting is not None), None)
+    """The command that takes the first way out which has a setting, and is enough if any is; empty if none has."""
+    first = min((way for way in ways if way.setting is not None), key=lambda way: bool(way.falls_short), default=None)
     return "" if first is None else settle_command(document, result_file, "--way", str(first.number))
