@@ -8,16 +8,15 @@ from typing import Any
 from evalspec.base import numbers
 from evalspec.base.text import fold, fold_label
 from evalspec.base.types import Period, Side
+from evalspec.spec.limit_keys import OPPOSITE_MARGINS
 from evalspec.spec.quantities import InvalidValue, parse_number, parse_quantity
-
-OPPOSITE_MARGINS = {"better_by": "no_worse_than", "no_worse_than": "better_by"}
 
 _AMOUNT = re.compile(r"[-+−]?(?:\d+(?:([ ,_'\xa0\u202f])\d{3}\b)*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _ODDS = re.compile(r"(.+?)(\s(?:in|out\s+of)\s+)(\S.*)", re.IGNORECASE | re.DOTALL)
 
 
 def set_limit(keys: dict[str, Any], side: Side, limit: float, period: Period | None) -> None:
-    """`keys` are a criterion's or a waiver's. A margin has no sign, so its opposite key takes over beyond zero."""
+    """`keys` are a criterion's or a waiver's."""
     margin = next((key for key in OPPOSITE_MARGINS if key in keys), None)
     if margin is None:
         keys[side] = limit_like(keys[side], limit, side, period)
@@ -33,9 +32,11 @@ def set_limit(keys: dict[str, Any], side: Side, limit: float, period: Period | N
 def limit_like(old: str, limit: float, side: Side, period: Period | None) -> str:
     """With the old limit's unit, period and separators. It is rounded, if at all, to the looser side."""
     if odds := _ODDS.fullmatch(old):
-        if not 0 < limit <= (part := parse_number(odds[1])):
+        if parse_number(odds[1]) != 1:  # `9 out of 10` stays out of 10.
+            return _amount_like(odds[1], limit / parse_quantity(f"1 in {odds[3]}").over(), side) + odds[2] + odds[3]
+        if not 0 < limit <= 1:
             return numbers.in_full(limit)
-        return odds[1] + odds[2] + _amount_like(odds[3], part / limit, "max" if side == "min" else "min")
+        return odds[1] + odds[2] + _amount_like(odds[3], 1 / limit, "max" if side == "min" else "min")
     unit = parse_quantity(_AMOUNT.sub("1", old, count=1)).over(period)
     return _amount_like(old, limit / unit, side)
 

@@ -14,8 +14,9 @@ from evalspec.base.files import write_files
 from evalspec.base.numbers import unrounded
 from evalspec.base.text import listed
 from evalspec.registry import CATALOGUE, rule_with
-from evalspec.settle.values import OPPOSITE_MARGINS, set_limit, setting_like
+from evalspec.settle.values import set_limit, setting_like
 from evalspec.spec.folder import CONFIG
+from evalspec.spec.limit_keys import OPPOSITE_MARGINS
 from evalspec.spec.load import load_folder
 from evalspec.spec.models import Specs, Team
 from evalspec.spec.yaml.editing import EditableFile
@@ -23,8 +24,8 @@ from evalspec.spec.yaml.editing import EditableFile
 _SAVE_AGAIN = "save the agreement again from the report"
 
 
-def settle(specs: Specs, agreement: Agreement, origin: Place) -> Specs:
-    """Gives the specs as they then are. `origin` is the file that the agreement came from."""
+def settle(specs: Specs, agreement: Agreement, origin: Place) -> tuple[Specs, list[Path]]:
+    """Gives the specs as they then are, and the files that changed. `origin` is the agreement's file."""
     _refuse_other_specs(specs, agreement, origin)
     _refuse_faulty(specs, agreement, origin)
     before = {path: path.read_bytes() for path in specs.files}
@@ -39,7 +40,7 @@ def settle(specs: Specs, agreement: Agreement, origin: Place) -> Specs:
     except BaseException:
         write_files({path: before[path] for path in changed if path.read_bytes() != before[path]})
         raise
-    return replace(settled, folder=specs.folder, files=specs.files)
+    return replace(settled, folder=specs.folder, files=specs.files), changed
 
 
 def _refuse_other_specs(specs: Specs, agreement: Agreement, origin: Place) -> None:

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from evalspec.base.record import Record
+from evalspec.spec.limit_keys import LIMIT_KEYS
 from evalspec.spec.yaml.nodes import Node
+from evalspec.spec.yaml.spans import end_of, is_flow, line_end, line_start
 
-_LIMIT_KEYS = ("min", "max", "better_by", "no_worse_than")
 _LONGEST = 2000
 
 
@@ -47,29 +48,18 @@ def limit_excerpts(team: Node, names: Sequence[str]) -> dict[str, dict[str, Exce
 def _limits(criterion: Node) -> Iterator[tuple[str, Node, str]]:
     for prefix, owner in (("", criterion), ("waiver.", criterion.child("waiver"))):
         if owner is not None:
-            yield from ((prefix, owner, key) for key in _LIMIT_KEYS if key in owner.keys)
+            yield from ((prefix, owner, key) for key in LIMIT_KEYS if key in owner.keys)
 
 
 def _excerpt(owner: Node, key: str) -> Excerpt | None:
     """None where other text in its place might change something else: under an anchor, an alias or a `?`."""
     name, value, text = owner.keys[key], owner.child(key), owner.source.text
-    end = None if value is None else _end(value, name.end)
-    if end is None or text[end - 1] == "\n" or not re.match(r" *:", text[name.end : end]):
+    if value is None or not re.match(r" *:", text[name.end : (end := end_of(value))]):
         return None
-    first = text.rfind("\n", 0, name.start) + 1
-    lines = text[first:end] + text[end:].partition("\n")[0]
+    first = line_start(text, name.start)
+    lines = text[first : line_end(text, end)]
     if len(lines) > _LONGEST or re.search(r"[\s\[{,:][&*]\S", text[name.end : end]):
         return None
     start = name.start - first
-    separator = ", " if owner.written.startswith("{") else "\n" + " " * start
+    separator = ", " if is_flow(owner) else "\n" + " " * start
     return Excerpt(line=text.count("\n", 0, first) + 1, text=lines, start=start, end=end - first, separator=separator)
-
-
-def _end(node: Node, after: int) -> int | None:
-    """Where its own text ends, before any comment. None if some of it is written earlier, as an alias's is."""
-    if node.start < after or node.value is None:
-        return None
-    if isinstance(node.value, str) or node.written.startswith(("{", "[")):
-        return node.end
-    ends = [_end(child, after) for child in (node.value.values() if isinstance(node.value, dict) else node.value)]
-    return None if None in ends else max(filter(None, ends))

@@ -9,7 +9,7 @@ from pydantic_core import core_schema
 
 from evalspec.spec.catalogue import Catalogue, MetricFacts, ParameterFacts
 from evalspec.spec.checks.criterion import DEPENDENT
-from evalspec.spec.checks.limits import LIMIT_KEYS
+from evalspec.spec.limit_keys import LIMIT_KEYS
 from evalspec.spec.raw import RawConfig, RawCriterion, RawModel, RawTeam
 from evalspec.spec.yaml.values import NUMERIC, SCALAR
 

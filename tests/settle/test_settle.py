@@ -277,3 +277,14 @@ def test_a_faulty_agreement_changes_nothing(keys, says):
     stored(scored())
     before, ran = contents(), agreement(**keys)
     assert ran.code == 2 and says in ran.err and contents() == before
+
+
+def test_a_linked_file_is_changed_where_it_is_with_a_warning():
+    write_specs(Path("specs"), TEAMS, cutoff=0.5)
+    link, shared = Path("specs/team0.yaml"), Path("shared.yaml").resolve()
+    link.rename(shared)
+    link.symlink_to(shared)
+    stored(scored())
+    ran = agreement(setting=0.3, limits=[{"criterion": "a/catch", "bound": "min", "to": 0.85}])
+    assert ran.out.count("is a link") == 1 and f"the change is in {shared}" in ran.out
+    assert link.is_symlink() and "85%" in shared.read_text()

@@ -5,6 +5,7 @@ import json
 import pytest
 import yaml
 
+from evalspec.base.errors import InputError
 from evalspec.spec.yaml.editing import EditableFile
 
 BAND = {"review": "0.1", "flag": "0.3"}
@@ -56,6 +57,13 @@ def edited(text, changes, encoding="utf-8"):
             {"c.0.better_by": None, "c.0.no_worse_than": "1%"},
             "c:\n- no_worse_than: 1%  # k\n  m: x\n",
         ),
+        ("v:\n  x: 1  # one\nw: 2\n", {"v.x": None, "v.z": "3"}, "v:\n  z: 3\n  # one\nw: 2\n"),
+        ("by: plant  # c\n", {"by": "site: a #1"}, 'by: "site: a #1"  # c\n'),
+        ("v: {by: plant}\n", {"v.by": "a, b"}, 'v: {by: "a, b"}\n'),
+        ("by: 'plant'\n", {"by": "owner's site"}, 'by: "owner\'s site"\n'),
+        ("a: &f 5/day\nb: *f\n", {"b": "7.5/day"}, "a: &f 5/day\nb: 7.5/day\n"),
+        ("v:\n  x: &f 1\n  y: *f  # y\nw: *f\n", {"v.x": None, "w": "2"}, "v:\n  y: 1  # y\nw: 2\n"),
+        ("v: {x: &f 1}\nw: *f\n", {"v": "2"}, "v: 2\nw: 1\n"),
         ("a: &f 90%\nb: *f  # same\n", {"b": "8%"}, "a: &f 90%\nb: 8%  # same\n"),
         ("a: &f 90%\nb: *f\n", {"a": "8%"}, "a: &f 8%\nb: 90%\n"),
         ("a: &f 0.5\nb: *f\n", {"a": BAND}, "a: &f {review: 0.1, flag: 0.3}\nb: 0.5\n"),
@@ -67,6 +75,11 @@ def edited(text, changes, encoding="utf-8"):
 )
 def test_only_the_values_change(text, changes, expected):
     assert edited(text, changes) == expected
+
+
+def test_an_anchor_that_is_merged_elsewhere_is_not_deleted():
+    with pytest.raises(InputError, match="cannot change this file"):
+        edited("v:\n  x: &f {m: 1}\n  y: {<<: *f}\n", {"v.x": None})
 
 
 def test_json_stays_json():

@@ -7,9 +7,9 @@ from typing import cast
 from evalspec.base.types import Side
 from evalspec.negotiate.records import Change
 from evalspec.report.text.criterion import Wording
+from evalspec.spec.limit_keys import OPPOSITE_MARGINS
 
 _LABELS = {"min": "at least", "max": "at most", "better_by": "better by", "no_worse_than": "no worse than"}
-_OPPOSITES = {"better_by": "no_worse_than", "no_worse_than": "better_by"}
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,7 @@ class EditableLimit:
 
     @property
     def opposite(self) -> str | None:
-        """The key that takes over below zero, since a margin has no sign."""
-        return _OPPOSITES.get(self.key)
+        return OPPOSITE_MARGINS.get(self.key)
 
     @property
     def label(self) -> str:

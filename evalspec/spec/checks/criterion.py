@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from evalspec.base.numbers import as_typed
 from evalspec.base.text import fold
 from evalspec.spec.catalogue import Catalogue, MetricFacts
-from evalspec.spec.checks.limits import LIMIT_KEYS, read_limits
+from evalspec.spec.checks.limits import read_limits
 from evalspec.spec.checks.parameters import read_metric, read_parameters
 from evalspec.spec.checks.queue import check_without_reviewer
+from evalspec.spec.limit_keys import LIMIT_KEYS
 from evalspec.spec.models import Config, Criterion, Filter
 from evalspec.spec.raw import RawCriterion
 from evalspec.spec.yaml.section import YamlSection

@@ -7,13 +7,12 @@ from typing import Any
 from evalspec.base.numbers import as_typed
 from evalspec.base.types import Period
 from evalspec.spec.catalogue import MetricFacts
+from evalspec.spec.limit_keys import LIMIT_KEYS
 from evalspec.spec.models import Criterion, Waiver
 from evalspec.spec.quantities import InvalidValue, Quantity, suggest_percent
 from evalspec.spec.raw import RawCriterion
 from evalspec.spec.yaml.section import YamlSection
 from evalspec.spec.yaml.values import range_text
-
-LIMIT_KEYS = ("min", "max", "better_by", "no_worse_than")
 
 
 @dataclass(frozen=True)

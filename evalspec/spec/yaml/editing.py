@@ -4,6 +4,7 @@ import bisect
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -11,10 +12,11 @@ from evalspec.base.errors import InputError, Place
 from evalspec.base.text import detect_encoding
 from evalspec.spec.yaml.nodes import Node, parse
 from evalspec.spec.yaml.source import LINE_END, Source, normalised
+from evalspec.spec.yaml.spans import end_of, is_flow, is_own, line_end, line_start, start_of
 
 _MOST_ROUNDS = 20
-_ANCHOR = re.compile(r"(&[\w-]+\s+(#.*\n\s*)*)?")
-_NUMBER = r"-?\d+(\.\d+)?(e[-+]?\d+)?"
+_JSON_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
+_QUANTITY = re.compile(r"[-+]?\d([\w %％./'+-]|,\d)*")
 _BYTE_ORDERS = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 
 
@@ -47,11 +49,12 @@ class EditableFile:
         An edit under an anchor reaches its aliases too, so it takes a further round to give them their values back.
         """
         text = self._text
-        for _ in range(_MOST_ROUNDS):
-            tree = self._tree(text)
-            if tree.plain() == wanted:
-                return text.encode(self._codec, "backslashreplace")
-            text = _applied(text, sorted(_Editor(tree, renamed).edits(tree, wanted), key=lambda edit: edit[:2]))
+        with suppress(InputError):  # It would point into a text that the user never sees.
+            for _ in range(_MOST_ROUNDS):
+                tree = self._tree(text)
+                if tree.plain() == wanted:
+                    return text.encode(self._codec, "backslashreplace")
+                text = _applied(text, _Editor(tree, renamed).next_round(wanted))
         raise InputError("cannot change this file without changing more", Place(self._name), "edit it by hand")
 
 
@@ -70,38 +73,59 @@ def _applied(text: str, edits: list[_Edit]) -> str:
 
 class _Editor:
     def __init__(self, root: Node, renamed: Mapping[str, str]):
-        self._text, self._renamed = root.source.text, renamed
-        self._is_json = self._is_flow(root) and all(key.written.startswith('"') for key in root.keys.values())
+        self._root, self._text, self._renamed = root, root.source.text, renamed
+        self._is_json = is_flow(root) and all(key.written.startswith('"') for key in root.keys.values())
 
-    def edits(self, node: Node, wanted: Any) -> Iterator[_Edit]:
+    def next_round(self, wanted: Any) -> list[_Edit]:
+        """Before an anchor is deleted, its aliases are written out."""
+        edits = list(self._edits(self._root, wanted))
+        orphans = {
+            _Edit(*node.alias, self._flow(node.plain()))
+            for node in _descendants(self._root)
+            if node.alias and any(edit.start <= node.start < edit.end for edit in edits)
+        }
+        return sorted(orphans or edits, key=lambda edit: edit[:2])
+
+    def _edits(self, node: Node, wanted: Any) -> Iterator[_Edit]:
         if node.plain() == wanted:
             return
         if node.alias:
             yield _Edit(*node.alias, self._flow(wanted))
         elif isinstance(node.value, list):
             for child, value in zip(node.value, wanted, strict=True):
-                yield from self.edits(child, value)
+                yield from self._edits(child, value)
         elif isinstance(node.value, dict) and isinstance(wanted, dict) and self._can_keep(node, wanted):
             yield from self._mapping_edits(node, node.value, wanted)
-        elif isinstance(node.value, str) and isinstance(wanted, str) and node.value in node.written:
+        elif isinstance(node.value, str) and node.value in node.written and self._fits_in_place(node, wanted):
             start = node.start + node.written.rindex(node.value)  # Inside any quotes.
             yield _Edit(start, start + len(node.value), wanted)
         else:
-            start, end = self._start(node), self._end(node)
+            start, end = start_of(node), end_of(node)
             text = " " * (self._text[start - 1] == ":") + self._flow(wanted)
             yield _Edit(start, end, text + self._comments(node, start, end))
+
+    def _fits_in_place(self, node: Node, wanted: Any) -> bool:
+        """Whether the new text means itself within the old text's quotes, or with none if that had none."""
+        if not isinstance(wanted, str):
+            return False
+        if node.unquoted:
+            return bool(_QUANTITY.fullmatch(wanted)) or self._key(wanted) == wanted
+        return wanted.isprintable() and not set(wanted) & set("'\"\\")
 
     def _can_keep(self, node: Node, wanted: dict[str, Any]) -> bool:
         """Whether a mapping can be edited key by key. Only whole lines of its own can be taken out."""
         removed = [key for key in node.keys if key not in wanted]
-        if not all(self._is_own(node, key) for key in removed):
+        if not all(is_own(node, key) for key in removed):
             return False
         removed = [key for key in removed if self._renamed.get(key) not in wanted]
-        return not removed or (not self._is_flow(node) and len(removed) < len(node.keys))
+        return not removed or (not is_flow(node) and bool(wanted))
 
     def _mapping_edits(self, node: Node, children: dict[str, Node], wanted: dict[str, Any]) -> Iterator[_Edit]:
         present = dict(children)
-        for name in (name for name in children if name not in wanted):
+        removed = [name for name in children if name not in wanted]
+        if not any(name in wanted or self._renamed.get(name) in wanted for name in children):
+            removed = []  # The new keys take their indentation from these, which go in the next round.
+        for name in removed:
             key, child = node.keys[name], present.pop(name)
             if (new_name := self._renamed.get(name)) in wanted:
                 present[new_name] = child
@@ -110,43 +134,43 @@ class _Editor:
                 yield self._removal(key, child)
         previous = None
         for name, value in wanted.items():
-            if name in present and (name not in children or self._is_own(node, name)):
-                yield from self.edits(previous := present[name], value)
+            if name in present and (name not in children or is_own(node, name)):
+                yield from self._edits(previous := present[name], value)
             elif name not in present or present[name].plain() != value:
                 yield self._insertion(node, previous, f"{self._key(name)}: {self._flow(value)}")
 
     def _insertion(self, node: Node, previous: Node | None, entry: str) -> _Edit:
         """After the value `previous`, or else first."""
-        start = self._start(node)
-        if self._is_flow(node):
-            at = start + 1 if previous is None else self._end(previous)
+        start = start_of(node)
+        if is_flow(node):
+            at = start + 1 if previous is None else end_of(previous)
             is_empty = self._text[start + 1 :].lstrip().startswith("}")
             return _Edit(at, at, f", {entry}" if previous else entry + ", " * (not is_empty))
-        indent = " " * (start - self._line_start(start))
+        indent = " " * (start - line_start(self._text, start))
         if previous is None:
             return _Edit(start, start, f"{entry}\n{indent}")
-        at = self._line_end(self._end(previous))
+        at = line_end(self._text, end_of(previous))
         return _Edit(at, at, f"\n{indent}{entry}")
 
     def _removal(self, key: Node, value: Node) -> _Edit:
-        start, end = self._line_start(key.start) - 1, self._line_end(self._end(value))
+        start, end = line_start(self._text, key.start) - 1, line_end(self._text, end_of(value))
         return _Edit(start, end, self._comments(value, key.end, end, indent=key.start - start - 1))
 
     def _comments(self, node: Node, start: int, end: int, indent: int = 0) -> str:
         """Those in a span that is to be replaced, each on a new line."""
         rest = list(self._text[start:end])
-        for scalar in _scalars(node):
-            if start <= scalar.start < end:
+        for scalar in _descendants(node):
+            if isinstance(scalar.value, str) and start <= scalar.start < end:
                 rest[scalar.start - start : scalar.end - start] = " " * (scalar.end - scalar.start)
         comments = "".join(f"\n{' ' * indent}{comment}" for comment in re.findall("#.*", "".join(rest)))
-        return comments + "\n  " * bool(comments and end < self._line_end(end))
+        return comments + "\n  " * bool(comments and end < line_end(self._text, end))
 
     def _flow(self, value: Any) -> str:
         if isinstance(value, dict):
             return "{" + ", ".join(f"{self._key(name)}: {self._flow(each)}" for name, each in value.items()) + "}"
         if isinstance(value, list):
             return "[" + ", ".join(map(self._flow, value)) + "]"
-        is_number = re.fullmatch(_NUMBER if self._is_json else rf"{_NUMBER}[a-z% \d]*", value)
+        is_number = (_JSON_NUMBER if self._is_json else _QUANTITY).fullmatch(value)
         return value if is_number else self._key(value)
 
     def _key(self, name: str) -> str:
@@ -155,45 +179,10 @@ class _Editor:
         quoted = json.dumps(name, ensure_ascii=False)
         return "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in quoted)
 
-    @staticmethod
-    def _is_own(node: Node, name: str) -> bool:
-        """Whether a key is written in this mapping, and not merged into it with `<<`."""
-        return node.start <= node.keys[name].start < node.end
 
-    def _is_flow(self, node: Node) -> bool:
-        return self._text.startswith(("{", "["), self._start(node))
-
-    def _start(self, node: Node) -> int:
-        """After its anchor."""
-        anchor = _ANCHOR.match(self._text, node.start, node.end)
-        return anchor.end() if anchor else node.start
-
-    def _end(self, node: Node) -> int:
-        """Before the comments and blank lines that the parser counts as part of a block."""
-        if node.alias:
-            return node.alias[1]
-        if isinstance(node.value, dict) and not self._is_flow(node):
-            own = [child for name, child in node.value.items() if self._is_own(node, name)]
-            merges = re.compile(r"^[ -]*<<: *(\*[\w-]+|\[.*?\])", re.MULTILINE)
-            merged = [found.end() for found in merges.finditer(self._text, self._line_start(node.start), node.end)]
-            return max([*map(self._end, own), *merged])
-        if isinstance(node.value, list) and not self._is_flow(node):
-            return self._end(node.value[-1])
-        return node.start + len(node.written.rstrip())
-
-    def _line_start(self, offset: int) -> int:
-        return self._text.rfind("\n", 0, offset) + 1
-
-    def _line_end(self, offset: int) -> int:
-        found = self._text.find("\n", offset)
-        return len(self._text) if found < 0 else found
-
-
-def _scalars(node: Node) -> Iterator[Node]:
-    children = (
-        node.value.values() if isinstance(node.value, dict) else node.value if isinstance(node.value, list) else None
-    )
-    if children is None:
-        yield node
-    for child in (*node.keys.values(), *(children or ())):
-        yield from _scalars(child)
+def _descendants(node: Node) -> Iterator[Node]:
+    """The node, and every key and value under it."""
+    yield node
+    if isinstance(node.value, dict | list):
+        for child in (*node.keys.values(), *node.value.values()) if isinstance(node.value, dict) else node.value:
+            yield from _descendants(child)
