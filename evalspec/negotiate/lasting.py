@@ -27,6 +27,8 @@ _SLACK = 0.02
 """The share of a concession that is given up for a setting that is shorter to write."""
 _MOST_SACRIFICE = 0.5
 """The share of a figure's range that may be lost for the sake of room. Any gap lasts where nothing is flagged."""
+_LEAST_EXTENT = 10
+"""In spreads."""
 _SUM_WEIGHT = 0.05
 """The worst concession decides, as in a settlement. Their sum breaks near ties."""
 
@@ -82,12 +84,10 @@ class LastingSearch:
 
     def near(self, start: Setting, yielding: Criteria = ()) -> Lasting | None:
         """The lasting form of a way out at `start`, in which only those criteria may give way."""
-        extents = [
-            self._curves[limit.evaluator].extents[limit.side] if limit.evaluator in yielding else 1.0
-            for limit in self.risk.limits
-        ]
+        encoded = self._dial.encode(start)
+        extents = [self._extent(limit, encoded) if limit.evaluator in yielding else 1.0 for limit in self.risk.limits]
         trials = _Trials(self.risk, self._dial, yielding, np.reshape(extents, (-1, 1)))
-        trials.add([start], encoded := self._dial.encode(start))
+        trials.add([start], encoded)
         if yielding or trials.best.excess_risk:
             self._improve(trials, encoded)
         if (setting := trials.chosen()) is None:
@@ -99,6 +99,11 @@ class LastingSearch:
         moved = zip(self.risk.limits, outlook.forecasts, outlook.concessions[:, 0].tolist(), strict=True)
         changes = [_change(limit, forecast, limit.worst_allowed + more) for limit, forecast, more in moved if more]
         return Lasting(setting=setting, changes=tuple(changes))
+
+    def _extent(self, limit: Limit, setting: Settings) -> float:
+        """What a concession is divided by. Where the dial hardly moves a figure, its noise must not decide alone."""
+        least = _LEAST_EXTENT * limit.forecast(setting).spread.max()
+        return float(np.fmax(self._curves[limit.evaluator].extents[limit.side], least))
 
     def _shortfall(self, setting: Settings, extents: Sequence[float]) -> float:
         """The worst miss there today, as a share of its extent."""

@@ -23,7 +23,7 @@ def test_in_the_monitoring_example_drift_warns_months_before_recall_fails():
     }
     assert (first["same-channels"], first["catch-fraud"], first["same-amounts"]) == ("2025-06", "2025-09", None)
     summary = summarise(result._document)
-    assert summary.lead.startswith("A limit that blocks the release was first missed in 2025-09.")
+    assert summary.headline.endswith("has fallen short since 2025-09")
     assert "first missed in 2025-06" in summary.audits[0]
 
 
