@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalspec.base.text import listed
 from evalspec.judge.evaluator import CriterionEvaluator
 from evalspec.judge.findings import in_words
-from evalspec.judge.planning import figures_of, grown, judged_range
+from evalspec.judge.planning import figures_of, judged_range
 from evalspec.judge.slices import Slice
 from evalspec.stats.weights import has_heavy_tail
 
@@ -40,7 +40,7 @@ def _cautions(evaluator: CriterionEvaluator) -> Iterator[str]:
             yield f"for {{names}}, {'in some groups ' * (len(parts) > 1)}{in_words(evaluator, left_out)}"
         return
     heavy = [_has_heavy_tail(part) for part in parts]
-    distrusted = [grown(part, _DISTRUSTED) if is_heavy else part for part, is_heavy in zip(parts, heavy, strict=True)]
+    distrusted = [part.grown(_DISTRUSTED) if is_heavy else part for part, is_heavy in zip(parts, heavy, strict=True)]
     stressed = [replace(part, estimator=part.estimator and part.estimator.stressed()) for part in parts]
     for text, changed in ((_HEAVY_WEIGHTS, distrusted), (_LARGE_ERRORS, stressed)):
         differs = any(new.estimator is not old.estimator for new, old in zip(changed, parts, strict=True))

@@ -47,14 +47,15 @@ class CriterionEvaluator:
         self.limits, self.waiver = own_limits(criterion), waived_limits(criterion, context.today)
         self.binding = binding_limits(criterion, context.today)
         self.alpha = DISPLAY_ALPHA if criterion.confidence is None else 1 - criterion.confidence
+        self._growth = 1.0
         self.slices = Slices(context, team, criterion)
         self.estimators = [part.estimator for part in self.slices.counted if part.estimator]
         self.depends_on_setting = any(estimator.depends_on_setting for estimator in self.estimators)
 
-    def with_alpha(self, alpha: float) -> "CriterionEvaluator":
-        """The same criterion on the same rows, with bounds that the truth lies beyond with this chance."""
+    def with_alpha(self, alpha: float, growth: float = 1.0) -> "CriterionEvaluator":
+        """The same figures, with bounds that the truth lies beyond with this chance, on `growth` times the rows."""
         other = copy.copy(self)
-        other.alpha = alpha
+        other.alpha, other._growth = alpha, growth
         for cached in ("slice_curves", "statistics"):
             vars(other).pop(cached, None)
         return other
@@ -75,6 +76,7 @@ class CriterionEvaluator:
         return self._curve(part, alpha or self.alpha)
 
     def _curve(self, part: Slice, alpha: float) -> IntervalCurve:
+        part = part if self._growth == 1 else part.grown(self._growth)
         curves, left, least = self._compared(part, alpha), self.automatic_rows(part), self.criterion.min_rows or 0
 
         def if_enough(values: Floats, rows: Floats) -> Floats:

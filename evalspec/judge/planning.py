@@ -5,7 +5,6 @@ A growth is that size over the present one. Figures are an array of the value an
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -20,16 +19,10 @@ PLANNED_POWER = 0.8
 _MOST_GROWTH = 1e9
 _PRECISION = 1e-4
 _DRAWS = 400
-_FAR = 9
+LARGE_GROWTH = 9
 """At this many times the size, a margin is mostly standard error, and little of it allows for unseen items."""
 _LOOSEST_ALPHA = 0.1
 """A standard error is read from a margin, and one at a lower confidence is too narrow to show it."""
-
-
-def grown(part: Slice, growth: float) -> Slice:
-    """The slice in a larger test set. Training rows stay as they are."""
-    other = part.other if part.other is None or part.other_setting is None else part.other.grown(growth)
-    return replace(part, estimator=part.estimator and part.estimator.grown(growth), other=other)
 
 
 def figures_of(evaluator: CriterionEvaluator, parts: Sequence[Slice], alpha: float | None = None) -> Floats:
@@ -68,7 +61,7 @@ def rows_needed(evaluator: CriterionEvaluator, parts: Sequence[Slice], value: fl
         return None
 
     def shortfall(growth: float) -> float:
-        larger = [grown(part, growth) for part in parts]
+        larger = [part.grown(growth) for part in parts]
         if any(map(evaluator.why_undecidable, larger)):
             return math.inf
         low, high = (float(end[0]) for end in judged_range(evaluator, parts, figures_of(evaluator, larger)))
@@ -92,16 +85,17 @@ def rows_to_plan(evaluator: CriterionEvaluator, needed: int) -> int | None:
         """The part that shrinks with more test rows, scaled to `start`, and the training rows' fixed part."""
 
         def at(growth: float) -> Floats:
-            bounds = figures_of(evaluator, [grown(part, growth) for part in parts], alpha)[1:]
+            bounds = figures_of(evaluator, [part.grown(growth) for part in parts], alpha)[1:]
             return np.asarray((bounds - values) ** 2)
 
         fixed = at(_MOST_GROWTH) if evaluator.criterion.versus == "train" else np.zeros(1)
         return np.maximum(at(size) - fixed, 0) * size / start, fixed
 
     alpha = min(evaluator.alpha, _LOOSEST_ALPHA)
-    now, far = (np.sqrt(squared_margins(alpha, size)[0]).mean(axis=0) for size in (1.0, _FAR * start))
+    now, far = (np.sqrt(squared_margins(alpha, size)[0]).mean(axis=0) for size in (1.0, LARGE_GROWTH * start))
     # A bound that moves in steps, as a quantile's does, soon reaches the value. Then only today's shows the spread.
-    in_steps = far < now / 4
+    # An allowance for unseen items alone falls as 1 / size, which gives a ratio of 1 / (3 √start), and is no step.
+    in_steps = far < now / (4 * math.sqrt(start))
     squares, fixed = squared_margins(evaluator.alpha, start)
     if in_steps.any():
         squares = np.where(in_steps, np.fmax(squares, squared_margins(evaluator.alpha, 1.0)[0]), squares)

@@ -43,6 +43,11 @@ class Slice:
     def label(self) -> str:
         return " / ".join(self.names)
 
+    def grown(self, growth: float) -> "Slice":
+        """The slice in a test set that is this many times as large. Training rows stay as they are."""
+        other = self.other if self.other is None or self.other_setting is None else self.other.grown(growth)
+        return replace(self, estimator=self.estimator and self.estimator.grown(growth), other=other)
+
 
 class Slices:
     """`present` have rows, and of those `counted` are not skipped. `absent` are expected, and have no rows.

@@ -15,6 +15,8 @@ from evalspec.rules.dial import Dial
 
 _LEAST_ALPHA = 1e-300
 _CORNERS = np.array([0.0, 1.0, 0.0]), np.array([0.0, 0.0, 1.0])
+"""The x and y of three points of ROC space: flagging nothing, only the negatives, and only the positives."""
+_NOT_MONOTONE = 0
 
 
 def is_certified(evaluators: Sequence[CriterionEvaluator], dial: Dial, setting: Setting) -> bool | None:
@@ -41,7 +43,8 @@ def allowing_for_search(
     families = {(direction, freedom[each]) for each in searched for direction in directions[each]}
 
     def corrected(each: CriterionEvaluator) -> CriterionEvaluator:
-        numbers = freedom[each].numbers - (0 not in directions[each])
+        is_monotone = _NOT_MONOTONE not in directions[each]
+        numbers = freedom[each].numbers - int(is_monotone)
         log_chances = math.log(len(families) * freedom[each].choices) + numbers * math.log(_looks(each, dial))
         return each.with_alpha(max(each.alpha * math.exp(-log_chances), _LEAST_ALPHA))
 
@@ -58,17 +61,17 @@ def _looks(evaluator: CriterionEvaluator, dial: Dial) -> float:
 
 
 def _directions(evaluator: CriterionEvaluator) -> set[int]:
-    """For each limit, 1 if flagging more can only help, -1 if it can only harm, and otherwise 0."""
+    """For each limit, 1 if flagging more can only help, and -1 if it can only harm."""
     criterion = evaluator.criterion
     if criterion.versus or evaluator.aggregated or any(e.shape != "linear_fractional" for e in evaluator.estimators):
-        return {0}
+        return {_NOT_MONOTONE}
     slopes: set[float] = set()
     for estimator in evaluator.estimators:
         numerator, denominator = estimator.ratio_at(*_CORNERS)
         if np.ptp(denominator):
-            return {0}
+            return {_NOT_MONOTONE}
         slopes |= set(np.sign(numerator[1:] - numerator[0]).tolist()) - {0.0}
     if len(slopes) != 1:
-        return {0}
+        return {_NOT_MONOTONE}
     assert evaluator.binding is not None
     return {int(slope) * (1 if side == "min" else -1) for slope in slopes for side in evaluator.binding.sides()}

@@ -13,12 +13,14 @@ from scipy.special import ndtr
 from evalspec.base.arrays import Floats, Settings
 from evalspec.base.types import Side
 from evalspec.judge.evaluator import CriterionEvaluator, curve_table
+from evalspec.judge.planning import LARGE_GROWTH
 from evalspec.spec.checks.limits import limit_domain
 from evalspec.stats.bounds import divide
 
 _Z = 2.5
 """The bound that gives the standard error. Lasting limits lie about this far out, so it has the same skew as they."""
-_GROUPS_DRAWN = 20_000
+_ERRORS_DRAWN = 20_000
+"""Over all the groups of a simulated gap."""
 _LEAST_DRAWS, _MOST_DRAWS = 100, 2000
 
 
@@ -40,7 +42,7 @@ class Forecast:
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.where((room == 0) & (self.spread == 0), np.inf, room / self.spread)
 
-    def reach(self, level: Floats) -> Floats:
+    def limit_at(self, level: Floats) -> Floats:
         """The limit that would leave each figure this many spreads of room."""
         return self.centre + level * self.spread
 
@@ -48,7 +50,7 @@ class Forecast:
 class Limit:
     """One limit of a criterion. Figures are multiplied by `sign`, so that larger is worse on either side.
 
-    `size_ratio` is the criterion's rows over those of the fresh test set.
+    `size_ratio` is the criterion's rows over those of the fresh test set. Limits with one `figure` are one risk.
     """
 
     def __init__(self, evaluator: CriterionEvaluator, side: Side, size_ratio: float):
@@ -56,21 +58,22 @@ class Limit:
         self.evaluator, self.side, self._size_ratio = evaluator, side, size_ratio
         self.sign, self.given = (1 if side == "max" else -1), evaluator.binding.sides()[side]
         self.worst_allowed = evaluator.binding.highest if side == "max" else -evaluator.binding.lowest
-        domain = limit_domain(evaluator.metric, evaluator.criterion)
+        domain = limit_domain(evaluator.metric, evaluator.criterion, evaluator.criterion.parameters)
         self.worst_possible = domain.highest if side == "max" else -domain.lowest
         costs = evaluator.team.costs if "costs" in evaluator.metric.needs else None
-        self.measures = repr((evaluator.criterion.measurement(), costs, side))
-        self._wide = evaluator.with_alpha(float(ndtr(-_Z)))
-        self._spread_per_margin = math.sqrt(1 + size_ratio) / _Z
+        self.figure = repr((evaluator.criterion.measurement(), costs, side))
+        growth = _growth(evaluator)
+        self._wide = evaluator.with_alpha(float(ndtr(-_Z)), growth)
+        self._spread_per_margin = math.sqrt((1 + size_ratio) * growth) / _Z
 
-    def _table(self, settings: Settings) -> tuple[Floats, Floats, Floats]:
+    def _margins(self, settings: Settings) -> tuple[Floats, Floats, Floats]:
         """The estimates, and the margins of their wide bounds on the worse side and on the better."""
         value, low, high = (curve_table(curves, settings) for curves in zip(*self._wide.statistics, strict=True))
         return (value, high - value, value - low) if self.side == "max" else (-value, value - low, high - value)
 
     def forecast(self, settings: Settings) -> Forecast:
         criterion = self.evaluator.criterion
-        estimate, worse, better = self._table(settings)
+        estimate, worse, better = self._margins(settings)
         deciding = estimate
         if criterion.confidence is not None:
             bounds = [each.high if self.side == "max" else each.low for each in self.evaluator.statistics]
@@ -87,17 +90,27 @@ class Limit:
         slices = self._wide.slices
         groups = [self._wide.slice_curves[part] for part in slices.counted]
         values, lows, highs = (curve_table(curves, settings) for curves in zip(*groups, strict=True))
-        draws = int(np.clip(_GROUPS_DRAWN // len(groups), _LEAST_DRAWS, _MOST_DRAWS))
+        above, below = highs - values, values - lows
+        draws = int(np.clip(_ERRORS_DRAWN // len(groups), _LEAST_DRAWS, _MOST_DRAWS))
         errors = np.random.default_rng(0).standard_normal((len(groups), draws)) * self._spread_per_margin
         reference = None if slices.reference is None else slices.counted.index(slices.reference)
         gaps = np.empty((len(settings), draws))
-        for at, (value, low, high) in enumerate(
-            zip(*(each.T[..., None] for each in (values, lows, highs)), strict=True)
-        ):
-            fresh = value + errors * np.where(errors > 0, high - value, value - low)
+        for at in range(len(settings)):
+            fresh = values[:, [at]] + errors * np.where(errors > 0, above[:, [at]], below[:, [at]])
             gaps[at] = self.sign * _gap(fresh, reference, self.evaluator.criterion.gap == "ratio")
-        one, two = np.quantile(gaps, ndtr([1, 2]), axis=1)
-        return (2 * one - two)[None], (two - one)[None]
+        at_one_spread, at_two_spreads = np.quantile(gaps, ndtr([1, 2]), axis=1)
+        spread = at_two_spreads - at_one_spread
+        return (at_one_spread - spread)[None], spread[None]
+
+
+def _growth(evaluator: CriterionEvaluator) -> float:
+    """The size at which to read a standard error. Some bounds allow for extreme amounts, which add little on many rows.
+
+    Under `confidence` the allowance stays, since a fresh bound moves with the largest amount. Training rows never grow.
+    """
+    if evaluator.criterion.confidence is not None or evaluator.criterion.versus == "train":
+        return 1.0
+    return LARGE_GROWTH if any(estimator.guesses_extremes for estimator in evaluator.estimators) else 1.0
 
 
 def _gap(values: Floats, reference: int | None, is_ratio: bool) -> Floats:

@@ -40,7 +40,12 @@ class _Trial(NamedTuple):
     loss: float
     setting: Setting
 
+    @property
+    def is_ideal(self) -> bool:
+        return not (self.excess_risk or self.loss)
+
     def gains_on(self, other: "_Trial") -> bool:
+        """Whether it is better by more than the slack."""
         if other.excess_risk:
             return self.excess_risk < other.excess_risk * (1 - _SLACK)
         return self.loss < other.loss * (1 - _SLACK)
@@ -55,10 +60,11 @@ class _Trials:
 
     def add(self, names: Sequence[Setting], settings: Settings) -> None:
         outlook = self._risk.outlook(settings, self.yielding)
-        shares = np.nan_to_num(outlook.concessions / self._extents, nan=np.inf)
-        losses = self._dial.review_share(settings)
         if self.yielding:
+            shares = np.nan_to_num(outlook.concessions / self._extents, nan=np.inf)
             losses = shares.max(axis=0) + _SUM_WEIGHT * shares.sum(axis=0)
+        else:
+            losses = self._dial.review_share(settings)
         self._tried += map(_Trial, outlook.excess_risk.tolist(), losses.tolist(), names)
 
     @property
@@ -69,8 +75,10 @@ class _Trials:
     def chosen(self) -> Setting | None:
         """The shortest that lasts and loses about the least."""
         best = self.best
-        if best.excess_risk or not best.loss:
-            return None if best.excess_risk else best.setting
+        if best.excess_risk:
+            return None
+        if best.is_ideal:
+            return best.setting
         near = [trial for trial in self._tried if not trial.excess_risk and not best.gains_on(trial)]
         return min(near, key=lambda trial: (len(repr(trial.setting)), trial.loss)).setting
 
@@ -114,7 +122,7 @@ class LastingSearch:
         for names, settings in islice(self._proposals(trials, start), _MOST_ROUNDS):
             before = trials.best
             trials.add(names, settings)
-            if not trials.best.gains_on(before) or not (trials.best.excess_risk or trials.best.loss):
+            if trials.best.is_ideal or not trials.best.gains_on(before):
                 return
 
     def _proposals(self, trials: _Trials, start: Settings) -> Iterator[tuple[list[Setting], Settings]]:
@@ -123,8 +131,11 @@ class LastingSearch:
             for found in with_margins(self._explorer, self.risk, trials.yielding, start):
                 yield [name := self._dial.written(found)], self._dial.encode(name)
         else:
-            while (neighbours := self._dial.around(trials.best.setting))[0]:
-                yield neighbours
+            while True:
+                names, settings = self._dial.around(trials.best.setting)
+                if not names:
+                    return
+                yield names, settings
 
     @cached_property
     def _explorer(self) -> Explorer:
@@ -145,6 +156,6 @@ def _change(limit: Limit, forecast: Forecast, new: float) -> LastingChange:
         bound=limit.side,
         old=limit.given,
         new=written(new),
-        expected=limit.sign * expected + 0.0,
+        expected=limit.sign * expected + 0.0,  # Never -0.0.
         with_more_rows=written(with_more_rows),
     )

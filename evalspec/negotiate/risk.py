@@ -1,4 +1,7 @@
-"""The chance that the criteria pass a fresh test set, and the limits that would give them a chance of 9 in 10."""
+"""The chance that the criteria pass a fresh test set, and the limits that would give them a chance of 9 in 10.
+
+A level is a standard score: how many of a figure's spreads lie between its centre and its limit.
+"""
 
 import math
 from collections.abc import Callable, Collection, Sequence
@@ -55,7 +58,7 @@ class Risk:
         """Figures are taken to be independent, but one that several criteria limit counts once, at its tightest."""
         by_figure: dict[str, list[Floats]] = {}
         for limit, scores in zip(self.limits, standard_scores, strict=True):
-            by_figure.setdefault(limit.measures, []).append(scores)
+            by_figure.setdefault(limit.figure, []).append(scores)
         chances = (log_ndtr(reduce(np.minimum, scores)).sum(axis=0) for scores in by_figure.values())
         return sum(chances, np.zeros(1))
 
@@ -68,7 +71,7 @@ class Risk:
         def limits_at(level: Floats) -> Floats:
             limits = given.copy()
             for at in loosened:
-                limits[at] = np.maximum(given[at], forecasts[at].reach(level).max(axis=0))
+                limits[at] = np.maximum(given[at], forecasts[at].limit_at(level).max(axis=0))
             return limits
 
         def log_chance(limits: Floats) -> Floats:
@@ -77,13 +80,13 @@ class Risk:
         limits = given
         if loosened:
             limits = limits_at(least_level(lambda level: log_chance(limits_at(level)), LASTING_CHANCE, len(settings)))
-        ends = np.reshape([limit.worst_possible for limit in self.limits], (-1, 1))
-        vacuous = np.asarray(((limits > given) & (limits >= ends)).any(axis=0))
+        worst_possible = np.reshape([limit.worst_possible for limit in self.limits], (-1, 1))
+        vacuous = np.asarray(((limits > given) & (limits >= worst_possible)).any(axis=0))
         return Outlook(forecasts, limits - given, log_chance(limits), vacuous)
 
 
 def least_level(log_chance: Callable[[Floats], Floats], chance: float, size: int) -> Floats:
-    """By bisection, the least standard scores that give this chance; or the highest, where none does."""
+    """By bisection, the least levels that give this chance; or the highest, where none does."""
     low, high = np.zeros(size), np.full(size, _HIGHEST_LEVEL)
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2

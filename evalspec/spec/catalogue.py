@@ -29,6 +29,7 @@ class ParameterFacts:
     """One key of `with`. One with no default is required unless it is `optional`.
 
     One that `clips` is a ceiling on each item's part: raising it, or leaving it out, never lowers the value.
+    The value is then at most the parameter to the `power`.
     """
 
     name: str
@@ -40,6 +41,7 @@ class ParameterFacts:
     highest: float = math.inf
     choices: tuple[str, ...] = ()
     clips: bool = False
+    power: int = 1
 
 
 @dataclass(frozen=True, kw_only=True)

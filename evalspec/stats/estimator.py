@@ -67,6 +67,11 @@ class Estimator(ABC):
         return self
 
     @property
+    def guesses_extremes(self) -> bool:
+        """Whether much of a margin allows for unseen amounts that have no upper end."""
+        return bool(self.safer)
+
+    @property
     def units(self) -> Design:
         """The part of the design that limits the precision, such as the positives for recall."""
         return self.design

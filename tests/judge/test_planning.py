@@ -68,6 +68,13 @@ def test_the_planned_rows_pass_8_times_in_10(tmp_path):
     assert stats.binom.pmf(passing, size, 0.85).sum() == pytest.approx(0.8, abs=0.04)
 
 
+def test_a_margin_that_only_allows_for_unseen_errors_is_not_planned_as_a_wide_spread(tmp_path):
+    criterion = {"id": "c", "metric": "recall", "min": 0.999, "confidence": 0.95}
+    found = criteria(judge(tmp_path, [criterion], cells(tp=100)))["c"]
+    assert found["rows_needed"] == pytest.approx(np.log(0.05) / np.log(0.999), abs=2)
+    assert found["rows_to_plan"] < 1.5 * found["rows_needed"]
+
+
 def test_the_plan_is_for_all_groups_to_pass_together(tmp_path):
     criterion = {"id": "c", "metric": "recall", "min": 0.8, "confidence": 0.95, "for_each": "g"}
     rows = pd.concat([cells(tp=85, fn=15, g=name) for name in "abcde"])

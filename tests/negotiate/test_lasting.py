@@ -79,6 +79,15 @@ def test_a_limit_that_nothing_could_fail_is_not_offered(tmp_path):
     assert (way["by"], way["changes"][0]["to"], way["lasting"]) == ("a", 0.333, None)
 
 
+def test_a_cost_by_row_gets_room_for_its_standard_error_and_not_for_amounts_never_seen(tmp_path):
+    rows = scored(3000).assign(amount=np.random.default_rng(1).lognormal(3, 1, 3000))
+    paying = {"costs": {"false_negative": {"column": "amount"}}, "criteria": [{"metric": "cost", "max": 0.5}]}
+    lasting = negotiation(tmp_path, {"a": paying, "b": [SCRAP]}, rows)["settlements"][0]["lasting"]
+    (change,) = lasting["changes"]
+    spread = np.sqrt(2) * stats.sem(rows.amount * rows.label * (rows.score < lasting["setting"]))
+    assert 1.28 < (change["to"] - change["expected"]) / spread < 2.6
+
+
 def test_two_limits_on_one_figure_are_one_risk(tmp_path):
     rows = scored(3000)
     once = negotiation(tmp_path, TEAMS, rows)["settlements"][0]["lasting"]

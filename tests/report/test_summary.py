@@ -6,7 +6,7 @@ import yaml
 
 from evalspec.report.text import impacts
 from evalspec.report.text.summary import summarise
-from tests.kit import cells
+from tests.kit import cells, scored
 from tests.report.scenes import catch, judged, rows, scene, scrap, two
 
 GIVING = ["settlement"] * 3
@@ -118,6 +118,42 @@ def test_a_way_out_leads_with_its_lasting_form():
     assert way.setting == lasting.setting and way.terms[0].edit.endswith(f": {limit}")
     assert way.terms[0].text.endswith(f"Expect {expected}; with 4 times the test data, {regained} would do.")
     assert any("9 times in 10" in text for text in summary.cautions)
+
+
+def test_a_gap_is_not_expected_to_stay_as_narrow_as_it_is():
+    gap = {"metric": "recall", "between": "plant", "max": 0.02}
+    ways = summarise(judged({"a": [catch(0.9), gap], "b": [scrap(0.05)]}, scored(3000))).ways
+    texts = [step.text for way in ways for step in way.terms if step.name == "a/recall" and way.lasts]
+    assert texts and all("chance tends to widen a gap" in text and "Expect" not in text for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("keys", "is_narrow"),
+    [
+        ({"min": 0.925}, True),
+        ({"min": 0.8}, False),
+        ({"min": 0.915, "confidence": 0.95}, True),
+        ({"min": 0.8, "confidence": 0.95}, False),
+    ],
+)
+def test_the_promise_to_last_names_a_narrow_pass_that_the_dial_does_not_move(keys, is_narrow):
+    teams = {"a": [catch(0.9), {"metric": "roc_auc"} | keys], "b": [scrap(0.05)]}
+    (promise,) = (text for text in summarise(judged(teams, scored(3000))).cautions if "9 times in 10" in text)
+    assert ("That does not cover a/roc_auc, which the cutoff does not move." in promise) == is_narrow
+
+
+def test_a_way_that_fails_on_the_test_rows_is_not_promised_to_last():
+    teams, options = {"a": [catch(0.9)], "b": [scrap(0.05)]}, {"validation": scored(3000, seed=1)}
+    summary = summarise(judged(teams, scored(3000, skill=1), options, alternatives=False))
+    assert any(way.lasts and way.confirmed is False for way in summary.ways)
+    assert not any("9 times in 10" in text for text in summary.cautions)
+
+
+def test_a_setting_from_validation_rows_is_not_blamed_on_a_search_of_the_test_rows():
+    teams = {"a": [catch(0.9), {"metric": "roc_auc", "min": 0.99, "confidence": 0.95}]}
+    document = judged(teams, scored(3000), {"validation": scored(3000, seed=1)})
+    (way,) = (way for way in summarise(document).ways if way.kind == "setting")
+    assert way.confirmed and document.negotiation.certified is False and "luck" not in way.warning
 
 
 def test_an_acceptance_that_will_not_last_says_so():

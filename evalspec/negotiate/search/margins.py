@@ -25,33 +25,39 @@ def with_margins(
     """
     setting, rooms = start, [np.full(1, np.inf) for _ in risk.limits]
     scales = [scale for each in risk.evaluators for scale in explorer.scales(each)]
-    left_out: Collection[CriterionEvaluator] = ()
+    riskless: Collection[CriterionEvaluator] = ()
     while True:
         forecasts = [limit.forecast(setting) for limit in risk.limits]
         for at, (limit, forecast) in enumerate(zip(risk.limits, forecasts, strict=True)):
             rooms[at] = np.minimum(rooms[at], np.nan_to_num(forecast.standard_scores(limit.worst_allowed)))
-        prices = [np.nan_to_num(forecast.spread) / scale for forecast, scale in zip(forecasts, scales, strict=True)]
-        at_risk = [
-            room + np.inf if limit.evaluator in left_out else room
+        spreads = [np.nan_to_num(forecast.spread) / scale for forecast, scale in zip(forecasts, scales, strict=True)]
+        assumed = [
+            np.full_like(room, np.inf) if limit.evaluator in riskless else room
             for limit, room in zip(risk.limits, rooms, strict=True)
         ]
         margins: dict[CriterionEvaluator, list[Floats]] = {each: [] for each in risk.evaluators}
-        for limit, forecast, level in zip(risk.limits, forecasts, _levels(risk, at_risk, prices), strict=True):
-            margins[limit.evaluator].append(np.nan_to_num(forecast.reach(level) - forecast.deciding)[:, 0])
+        for limit, forecast, level in zip(risk.limits, forecasts, _levels(risk, assumed, spreads), strict=True):
+            margins[limit.evaluator].append(np.nan_to_num(forecast.limit_at(level) - forecast.deciding)[:, 0])
         if (found := explorer.with_margins(margins, yielding, setting)) is not None:
             yield (setting := found)
-        elif left_out or not yielding:
+        elif riskless or not yielding:
             return
         else:
-            left_out = yielding
+            riskless = yielding
 
 
-def _levels(risk: Risk, rooms: list[Floats], prices: list[Floats]) -> list[Floats]:
-    """The spreads of room for each figure. Each takes a share of the risk in proportion to the price of a spread."""
-    dearest = max(float(each.max()) for each in prices) or 1.0
-    shares = [np.maximum(each / dearest, _LEAST_SHARE) for each in prices]
+def _levels(risk: Risk, rooms: list[Floats], spreads: list[Floats]) -> list[Floats]:
+    """The spreads of room for each figure. `spreads` are shares of each figure's range along the dial.
+
+    Room costs most where the spread is widest, so each figure takes a share of the risk in proportion to it.
+    """
+    widest = max(float(each.max()) for each in spreads) or 1.0
+    shares = [np.maximum(each / widest, _LEAST_SHARE) for each in spreads]
 
     def levels(level: Floats) -> list[Floats]:
         return [-ndtri(share * ndtr(-level)) for share in shares]
 
-    return levels(least_level(lambda level: risk.log_chance(list(map(np.maximum, rooms, levels(level)))), _AIM, 1))
+    def log_chance(level: Floats) -> Floats:
+        return risk.log_chance(list(map(np.maximum, rooms, levels(level))))
+
+    return levels(least_level(log_chance, _AIM, size=1))

@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from evalspec.agreement import as_judged
 from evalspec.base.limits import TOLERANCE, meets
@@ -33,7 +33,6 @@ from evalspec.report.text.ways import Recommendation
 from evalspec.result import Document
 from evalspec.spec.checks.limits import limit_domain
 from evalspec.spec.folder import CONFIG
-from evalspec.spec.raw import RawCriterion
 
 Entry = TypeVar("Entry")
 
@@ -241,7 +240,7 @@ def _range(wording: Wording, document: Document) -> tuple[float, float]:
     """The limits that a spec may have. Of a user's own metric, a stored result knows only the unit."""
     lowest, highest = (0.0, 1.0) if wording.scale() == 100 and not wording.spec.versus else (-math.inf, math.inf)
     if facts := CATALOGUE[document.specs.config.task].metrics.get(wording.result.metric):
-        scale = limit_domain(facts, cast(RawCriterion, wording.spec))  # It reads only keys that the two share.
+        scale = limit_domain(facts, wording.spec, wording.spec.parameters)
         lowest, highest = (scale.lowest, scale.highest) if scale.bounded else (-math.inf, math.inf)
     return max(lowest, -_LARGEST_LIMIT), min(highest, _LARGEST_LIMIT)
 

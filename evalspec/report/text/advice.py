@@ -78,7 +78,9 @@ def _completed(way: Recommendation, document: Document, dial: DialWording) -> Re
     return replace(way, effects=effects)
 
 
-def cautions(document: Document, ways: Iterable[Recommendation], dial: DialWording) -> Iterator[str]:
+def cautions(
+    document: Document, ways: Iterable[Recommendation], words: Mapping[str, Wording], dial: DialWording
+) -> Iterator[str]:
     """What a reader must know before following advice about the dial."""
     negotiation = document.negotiation
     advised = [way for way in ways if way.kind in ("alternative", "setting", "settlement")]
@@ -87,7 +89,7 @@ def cautions(document: Document, ways: Iterable[Recommendation], dial: DialWordi
         yield f"{capital(dial.none('ends the conflict'))}, even if every negotiable limit gives way."
     if not advised:
         return
-    yield from how_far_to_trust(negotiation, advised, dial)
+    yield from how_far_to_trust(advised, words, dial)
     if not negotiation.exhaustive:
         yield f"Not every {dial.noun} was tried, so a better one may exist."
 

@@ -124,7 +124,7 @@ def summarise(document: Document) -> Summary:
         ways=ways,
         settle_command=command_for(document, ways),
         no_alternative=none_found(document),
-        cautions=(*cautions(document, ways, dial), *_general_cautions(document, words, dial)),
+        cautions=(*cautions(document, ways, words, dial), *_general_cautions(document, words, dial)),
     )
 
 

@@ -65,7 +65,7 @@ def read_criterion(section: YamlSection[RawCriterion], context: CheckContext) ->
     _check_needs(section, metric, config, context)
     # These keys decide what a limit means, so limits are checked only if they are valid.
     if keys_combine and not section.faulty & {"between", "as", "versus", "relative"}:
-        fields |= read_limits(section, metric, config.volume.per if config.volume else None)
+        fields |= read_limits(section, metric, fields["parameters"], config.volume.per if config.volume else None)
     return Criterion.model_validate(fields)
 
 

@@ -1,6 +1,7 @@
 """Validates a criterion's limits against its metric's range and units, and computes the final `min` and `max`."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -49,12 +50,17 @@ class LimitDomain:
         return suggest_percent(quantity.over()) if fits else None
 
 
-def limit_domain(metric: MetricFacts, criterion: RawCriterion | Criterion) -> LimitDomain:
+def limit_domain(
+    metric: MetricFacts, criterion: RawCriterion | Criterion, parameters: Mapping[str, object]
+) -> LimitDomain:
     shares, periods = metric.unit in ("share", "index"), "volume" in metric.needs
     domain = LimitDomain(metric.name, metric.lowest, metric.highest, metric.higher_is_better, shares, periods)
+    for each in metric.parameters:
+        if each.clips and isinstance(cap := parameters.get(each.name), int | float):
+            domain = replace(domain, name=f"capped {metric.name}", highest=cap**each.power)
     if metric.counts_rows and criterion.where:
         domain = replace(domain, higher_is_better=None)
-    width = metric.highest - metric.lowest
+    width = domain.highest - domain.lowest
     if criterion.between and criterion.gap == "ratio":
         return LimitDomain("a ratio", 0, 1, True, takes_shares=True, takes_periods=False)
     if criterion.between:
@@ -64,9 +70,11 @@ def limit_domain(metric: MetricFacts, criterion: RawCriterion | Criterion) -> Li
     return replace(domain, lowest=-width, highest=width, bounded=False) if criterion.versus else domain
 
 
-def read_limits(section: YamlSection[RawCriterion], metric: MetricFacts, period: Period | None) -> dict[str, Any]:
+def read_limits(
+    section: YamlSection[RawCriterion], metric: MetricFacts, parameters: Mapping[str, object], period: Period | None
+) -> dict[str, Any]:
     """The fields of `Criterion` that hold its limits and its waiver."""
-    given, domain = section.value, limit_domain(metric, section.value)
+    given, domain = section.value, limit_domain(metric, section.value, parameters)
 
     def number(quantity: Quantity | None, *path: str) -> float | None:
         try:

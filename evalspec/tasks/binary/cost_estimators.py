@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
-from evalspec.base.arrays import Floats, Settings
+from evalspec.base.arrays import Floats, Numbers, Settings
 from evalspec.spec.models import Cost, Costs
 from evalspec.stats.bounds import Direction, margin_of_error, unseen_maximum
 from evalspec.stats.estimator import Shape, too_little_evidence
@@ -18,6 +19,22 @@ from evalspec.tasks.binary.outcomes import BinaryOutcomes
 Formula = Callable[[Confusion, CostTotals], Ratio | Proportion]
 
 MIN_AMOUNTS = 30
+
+
+class _ClassTotals(NamedTuple):
+    """One class's half of the totals, or of the gradient: the weights flagged and passed, and its `CostTotals`."""
+
+    flagged: Numbers
+    passed: Numbers
+    paid: Numbers
+    flagging_all: Numbers
+    flagging_none: Numbers
+
+
+def _halves(totals: Totals) -> tuple[_ClassTotals, _ClassTotals]:
+    """Those of the positives, and of the negatives."""
+    half = len(totals) // 2
+    return _ClassTotals(*totals[:half]), _ClassTotals(*totals[half:])
 
 
 def _prices(costs: Costs) -> tuple[Cost, Cost, Cost, Cost]:
@@ -39,10 +56,7 @@ def cost_estimator(
 
 
 class RowCostEstimator(ConfusionEstimator):
-    """Costs that differ by row, or that price reviews. Delta-method bounds allow for unseen, costlier rows.
-
-    Each class has five totals: the weights flagged and passed, and the three of `CostTotals`.
-    """
+    """Costs that differ by row, or that price reviews. Delta-method bounds allow for unseen, costlier rows."""
 
     def __init__(self, outcomes: BinaryOutcomes, formula: Formula, costs: Costs, limits: tuple[float, float]):
         self._cost_formula = formula
@@ -54,10 +68,19 @@ class RowCostEstimator(ConfusionEstimator):
         self._priced_by_column = [any(columns for _, columns in terms + self._review) for terms in (tp + fn, fp + tn)]
         super().__init__(outcomes, lambda c: Ratio(c.tp + c.fp, c.total), None, limits)
 
+    @property
+    def guesses_extremes(self) -> bool:
+        return any(self._priced_by_column)
+
     def fraction(self, totals: Totals) -> Ratio | Proportion:
-        tp, fn, fp, tn = totals[0], totals[1], totals[5], totals[6]
-        costs = CostTotals(*(totals[index] + totals[index + 5] for index in (2, 3, 4)))
-        return self._cost_formula(self.confusion(tp, fn, fp, tn), costs)
+        positives, negatives = _halves(totals)
+        confusion = self.confusion(positives.flagged, positives.passed, negatives.flagged, negatives.passed)
+        costs = CostTotals(
+            positives.paid + negatives.paid,
+            positives.flagging_all + negatives.flagging_all,
+            positives.flagging_none + negatives.flagging_none,
+        )
+        return self._cost_formula(confusion, costs)
 
     def contributions(self) -> list[Contribution]:
         counts, contributions = super().contributions(), []
@@ -76,12 +99,14 @@ class RowCostEstimator(ConfusionEstimator):
 
     def _from_counts(self, settings: Settings) -> Totals:
         """The same totals without a pass over the rows, where every price is fixed."""
-        counts, queue, totals = self.outcomes.counts(settings), self.outcomes.queue.counts(settings), []
+        counts, queue = self.outcomes.counts(settings), self.outcomes.queue.counts(settings)
+        totals: list[Numbers] = []
         *prices, review = (price for price in (*_prices(self._costs), self._costs.review) if isinstance(price, float))
         for at in (0, 2):
             (flagged, passed), (if_flagged, if_passed) = counts[at : at + 2], prices[at : at + 2]
             paid = flagged * if_flagged + passed * if_passed + queue[at] * review
-            totals += [flagged, passed, paid, (flagged + passed) * if_flagged, (flagged + passed) * if_passed]
+            weight = flagged + passed
+            totals += _ClassTotals(flagged, passed, paid, weight * if_flagged, weight * if_passed)
         return totals
 
     @cached_property
@@ -104,9 +129,10 @@ class RowCostEstimator(ConfusionEstimator):
         return super().why_undecidable(paired)
 
     def step(self, gradient: Sequence[Floats]) -> Floats:
-        positive, negative = self._max_cost_changes
+        (by_positives, by_negatives), (positive, negative) = _halves(gradient), self._max_cost_changes
         step: Floats = np.maximum(
-            abs(gradient[2]) * positive * self.max_weight(True), abs(gradient[7]) * negative * self.max_weight(False)
+            abs(by_positives.paid) * positive * self.max_weight(True),
+            abs(by_negatives.paid) * negative * self.max_weight(False),
         )
         return step
 
@@ -118,6 +144,8 @@ class RowCostEstimator(ConfusionEstimator):
         if any(self.outcomes.subset.largest(amount).min() < 0 for amount in (*self._amounts, self._review)):
             return margin_of_error(variance, step, alpha)
         # Non-negative costs are right-skewed: only the costly side needs the step, and the other stops at zero.
-        derivative = np.where(gradient[2] != 0, gradient[2], gradient[7])
-        cheaper = np.minimum(margin_of_error(variance, 0.0, alpha), abs(derivative) * (totals[2] + totals[7]))
+        by_positives, by_negatives = _halves(gradient)
+        derivative = np.where(by_positives.paid != 0, by_positives.paid, np.asarray(by_negatives.paid))
+        paid = sum(half.paid for half in _halves(totals))
+        cheaper = np.minimum(margin_of_error(variance, 0.0, alpha), abs(derivative) * paid)
         return np.where(side * derivative > 0, margin_of_error(variance, step, alpha), cheaper)

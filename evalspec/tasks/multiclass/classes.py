@@ -29,7 +29,9 @@ def unknown_class(name: str, known: Iterable[str], where: str) -> InputError:
 
 def absent_from_average(names: Iterable[str], class_totals: Iterable[float]) -> str | None:
     absent = [named(name) for name, total in zip(names, class_totals, strict=True) if not total]
-    return f"no {{items}} are {listed(absent, 3, 'or')}, which the average leaves out" if absent else None
+    if not absent:
+        return None
+    return f"no {{items}} are {listed(absent, 3, 'or')}, so the average says nothing about finding them"
 
 
 class ClassIndex:

@@ -35,10 +35,12 @@ def _estimator(metric: BuiltinMetric[Estimator], subset: Subset, arguments: Argu
 regression_metric = partial(declare, build=_estimator, higher_is_better=False, unit="number", highest=inf)
 
 
-def _takes_cap(says: str) -> dict[str, Any]:
+def _takes_cap(says: str, power: int = 1) -> dict[str, Any]:
     """The facts of a metric with an optional `cap`: the parameter, and the wording without it and with it."""
     about = "No error counts for more than this, in the label's units, so that a confidence bound can hold."
-    cap = ParameterFacts(name="cap", kind="number", about=about, optional=True, lowest=1e-50, highest=1e50, clips=True)
+    cap = ParameterFacts(
+        name="cap", kind="number", about=about, optional=True, lowest=1e-50, highest=1e50, clips=True, power=power
+    )
     capped = f"{says} (each error capped at {{cap}})"
     return {"says": says, "phrase": lambda parameters: capped if "cap" in parameters else says, "parameters": (cap,)}
 
@@ -53,7 +55,7 @@ def mae(rows: Residuals, cap: float | None = None) -> Estimator:
     return _mean_error(rows, 1, cap)
 
 
-@regression_metric(aliases=("mean_squared_error",), **_takes_cap("an average squared error"))
+@regression_metric(aliases=("mean_squared_error",), **_takes_cap("an average squared error", power=2))
 def mse(rows: Residuals, cap: float | None = None) -> Estimator:
     """The average of the squared errors, so that one large miss counts for more than many small ones."""
     return _mean_error(rows, 2, cap)

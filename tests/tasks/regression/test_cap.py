@@ -30,6 +30,21 @@ def test_with_no_errors_the_bound_allows_for_three_at_the_cap(tmp_path):
     assert found["mae"]["interval"] == pytest.approx([0, 50 * -np.log(0.05) / 100])
 
 
+@pytest.mark.parametrize(
+    ("metric", "keys", "said"),
+    [
+        ("rmse", {"max": 12}, "is outside capped rmse's range, 0 to 5"),
+        ("mae", {"max": 5}, "cannot fail"),
+        ("mse", {"max": 25}, "cannot fail"),
+        ("mse", {"max": 24}, None),
+        ("mae", {"max": 6, "versus": "trivial"}, "cannot fail"),
+    ],
+)
+def test_a_limit_that_the_cap_alone_meets_is_pointed_out(tmp_path, metric, keys, said):
+    ran = cli("lint", write_specs(tmp_path, [probe(metric, params={"cap": 5}, **keys)], **NUMBERS))
+    assert said in ran.out + ran.err if said else "cannot fail" not in ran.out + ran.err and ran.code == 0
+
+
 def test_the_bound_holds_where_rare_errors_dwarf_the_rest(tmp_path):
     rng, size = np.random.default_rng(0), 300 * 100
     errors = rng.normal(0, np.where(rng.random(40 * size) < 0.01, 20, 1))
