@@ -144,6 +144,8 @@ def average_precision(subset: Subset) -> Estimate:
     # Down-sampling may have dropped a top-scoring negative. Allow for its weight in excess of a positive's.
     extra = max(roc.negatives.design.typical_weight - roc.positives.design.typical_weight, 0.0)
     unseen_drop = float(np.sum(share * precision * extra * per_flagged / (1 + extra * per_flagged))) if extra else 0.0
+    # Each positive counts itself in its own precision, which flatters a small sample.
+    bias = float(np.sum(roc.square / total_weight * (1 - precision) * per_flagged))
     size = roc.positives.design.effective_size
     if variance > 0 and 0 < value < 1 - _TOLERANCE:
         size = min(size, value * (1 - value) / variance)
@@ -152,6 +154,7 @@ def average_precision(subset: Subset) -> Estimate:
         margin = abs(float(clopper_pearson(value * size / design_effect, size / design_effect, side, alpha)) - value)
         drop = unseen_drop * normal_quantile(alpha) * min(design_effect, 1.0)
         found = value + side * math.hypot(margin, drop if side < 0 else 0.0)
+        found = max(found - bias * design_effect, 0.0) if side < 0 else found
         return found + _unseen_share(roc.positives.design, design_effect) * ((side > 0) - found)
 
     def influence() -> Floats:

@@ -165,3 +165,13 @@ def test_the_luckiest_cutoff_of_a_flat_curve_rarely_passes(tmp_path):
     criterion = {"id": "c", "metric": "recall_at_precision", "with": {"precision": 0.5}, "min": 0.2, "confidence": 0.95}
     slices = criteria(judge(tmp_path, [criterion | {"for_each": "trial"}], rows))["c"]["slices"]
     assert np.mean([found["status"] == "met" for found in slices]) <= 0.06
+
+
+def test_the_lower_bound_of_average_precision_allows_for_each_positive_counting_itself(tmp_path):
+    """Every other item is a positive, so the k-th has a precision of k / (2k - 1)."""
+    rows = {"label": [1, 0] * 30, "score": np.linspace(1, 0, 60)}
+    found = criteria(judge(tmp_path, [{"metric": "average_precision", "min": 0.1}], rows))["average_precision"]
+    rank = np.arange(1, 31)
+    bias = np.mean((1 - rank / (2 * rank - 1)) / (2 * rank - 1))
+    caught = 30 * found["value"]
+    assert found["interval"][0] == pytest.approx(stats.beta.ppf(0.025, caught, 30 - caught + 1) - bias)
