@@ -53,6 +53,7 @@ class MetricFacts:
     A metric that needs `volume` is per the volume's period. An `audit` judges the data, and not the model.
     One that `counts_rows` is 0 where there are none, and so can set a `max` on the rows that match a `where`.
     One that is `of_queue` measures how much the reviewer has to decide.
+    A signed metric names the two things that it is the `difference_of`, so that reports can word its sign.
     """
 
     name: str
@@ -72,6 +73,7 @@ class MetricFacts:
     audit: bool = False
     counts_rows: bool = False
     of_queue: bool = False
+    difference_of: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,6 @@ function agreementAt(stop) {
   return { ...data.agreement, setting: at(data.settings, stop), reviewer: at(data.reviewers, stop), limits };
 }
 
-function download(name, content) {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([`${JSON.stringify(content, null, 1)}\n`], { type: "application/json" }));
-  link.download = name;
-  link.click();
-}
-
 // Each change is some `entries` ("min: 80%") for a file. They replace its `excerpt`, or else go where `place` says.
 function changesAt(stop) {
   const setting = at(data.settingEdits, stop);
@@ -47,17 +40,4 @@ function blocksAt(stop) {
     const where = last > excerpt.line ? `lines ${excerpt.line} to ${last}` : `line ${last}`;
     return { file, where: `in place of ${where}`, text: `${letters.join("")}\n` };
   });
-}
-
-// A notebook's frame may not use `navigator.clipboard`. A selection alone would lose the last line's end.
-function copy(block) {
-  const fill = (event) => {
-    event.clipboardData.setData("text/plain", block.textContent);
-    event.preventDefault();
-  };
-  getSelection().selectAllChildren(block);
-  document.addEventListener("copy", fill);
-  const copied = document.execCommand("copy");
-  document.removeEventListener("copy", fill);
-  return copied;
 }

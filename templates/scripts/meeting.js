@@ -164,7 +164,7 @@ function editBox({ file, where, text }) {
   say(one("bdi", box), file);
   say(one("[data-where]", box), where);
   say(one("pre", box), text);
-  one("button", box).onclick = ({ target }) => say(target, copy(one("pre", box)) ? "Copied" : "Selected: copy it now");
+  one("button", box).onclick = ({ target }) => say(target, copyLines(one("pre", box)) ? "Copied" : "Selected: copy it now");
   return box;
 }
 
@@ -215,7 +215,7 @@ for (const editable of editables) {
   one("[data-offer]", editable.field).onclick = (event) => put(at(editable.offers, stop), event);
 }
 one("[data-save]").onclick = () => {
-  download("agreement.json", agreementAt(stop));
+  saveAsJson(document.createElement("a"), "agreement.json", agreementAt(stop));
   say(one("[data-saved]"), "It is in your downloads.");
 };
 for (const button of all("[data-preset]")) button.onclick = () => apply(button.dataset.preset);

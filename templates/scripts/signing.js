@@ -74,16 +74,6 @@ function make() {
   });
 }
 
-async function copyLine() {
-  getSelection().selectAllChildren(part("line"));
-  try {
-    await navigator.clipboard.writeText(`${part("line").textContent}\n`);
-    say("key-status", "Copied.");
-  } catch {
-    say("key-status", "The line is selected. Copy it with your keyboard or menu.");
-  }
-}
-
 function statementText(team, owner, decision) {
   const predicate = {
     ...data.statement.predicate,
@@ -95,15 +85,6 @@ function statementText(team, owner, decision) {
     checked: decision === "approved" ? team.checklist : [],
   };
   return JSON.stringify({ ...data.statement, predicate });
-}
-
-function save(name, envelope) {
-  const link = part("file");
-  URL.revokeObjectURL(link.href);
-  link.href = URL.createObjectURL(new Blob([`${JSON.stringify(envelope, null, 1)}\n`], { type: "application/json" }));
-  link.download = name;
-  link.hidden = false;
-  link.click();
 }
 
 function decide(decision) {
@@ -127,9 +108,12 @@ function decide(decision) {
       showKey(owner, point);
     }
     if (isWhatIf()) return say("status", "Nothing was saved, because the panel now shows a what-if.", true);
-    save(owner.file, envelope);
+    // Under the same name, an earlier approval could be sent in a rejection's place, or be copied over it.
+    const name = decision === "approved" ? owner.file : owner.file.replace(/\.json$/, "_REJECTED.json");
+    saveAsJson(part("file"), name, envelope);
+    part("file").hidden = false;
     const what = `${envelope.signature ? "signed" : "unsigned"} ${decision === "approved" ? "approval" : "rejection"}`;
-    say("status", `Your ${what} for ${team.name} is in your downloads. Send that file to whoever runs the release: it has no effect until they have it.`);
+    say("status", `Your ${what} for ${team.name} is in your downloads, as ${name}. Send that file to whoever runs the release: it has no effect until they have it.`);
   });
 }
 
@@ -142,7 +126,9 @@ if (!passkeysWork) {
 part("who").addEventListener("change", changeOwner);
 part("unsigned").addEventListener("change", show);
 part("make").addEventListener("click", make);
-part("copy").addEventListener("click", copyLine);
+part("copy").addEventListener("click", () => {
+  say("key-status", copyLines(part("line")) ? "Copied." : "The line is selected. Copy it with your keyboard or menu.");
+});
 for (const button of root.querySelectorAll("[data-decision]")) button.addEventListener("click", () => decide(button.dataset.decision));
 document.addEventListener("whatif", show);
 changeOwner();

@@ -1,8 +1,11 @@
+import pandas as pd
 import pytest
 
+import evalspec
 from evalspec.judge.records import Finding
 from evalspec.report.text.criterion import capital, round_robin, wordings
 from evalspec.report.text.findings import remarks
+from tests.kit import write_specs
 from tests.report.scenes import judged, rows
 
 PHRASES = [
@@ -123,3 +126,16 @@ def test_groups_of_two_columns_are_told_apart_in_a_list():
     (wording,) = wordings(judged({"product": [criterion]}, data, positive="1")).values()
     assert wording.wants() == "at least 50% of defects caught for every combination of plant and shift"
     assert wording.has() == "0% (a / x)" and "missed for a / x and b / y" in remarks(wording)
+
+
+def test_a_signed_error_has_words_in_place_of_its_sign(tmp_path):
+    criteria = [
+        {"id": "total", "metric": "relative_bias", "min": "-5%", "max": "8%"},
+        {"id": "mean", "metric": "bias", "max": 0},
+    ]
+    data = pd.DataFrame({"label": [100.0, 300.0] * 20, "prediction": [99.0, 293.0] * 20})
+    specs = write_specs(tmp_path, criteria, task="regression", columns={"prediction": "prediction"})
+    total, mean = wordings(evalspec.check(specs, data)._document).values()
+    assert total.wants() == "the predicted total at most 5% below and at most 8% above the true total"
+    assert mean.wants() == "the average prediction no higher than the true average"
+    assert (total.has(), mean.has(), total.figure(0.03)) == ("2% too low", "4 too low", "3% too high")

@@ -61,3 +61,15 @@ def test_the_maps_patch_holds_the_ring_exactly_when_the_changed_limits_are_met(r
                 assert held == (report.outcome() == "Every team would accept")
                 seen.add(held)
     assert seen == {True, False} and page.locator("[data-edges-of][d^='M']").count() == 2
+
+
+@pytest.mark.parametrize("width", [1080, 1100, 1366])
+def test_a_teams_name_is_not_broken_beside_what_it_asked_for(page, width):
+    page.set_viewport_size({"width": width, "height": 768})
+    page.set_content(render_html(judged({"engineering": [catch(0.1)]})))
+    lines = """cell => {
+        const range = document.createRange();
+        range.selectNodeContents(cell);
+        return range.getClientRects().length;
+    }"""
+    assert page.locator("#summary .demands th").evaluate(lines) == 1

@@ -76,6 +76,17 @@ def test_make_a_key_approve_and_then_reject(owner, site):
     assert owner.requests == [f"{site}/report.html"]
 
 
+def test_an_approval_that_is_copied_in_by_hand_does_not_overwrite_a_rejection(owner, site):
+    publish()
+    enrol(owner, site)
+    approval, rejection = owner.decide("Approve"), owner.decide("Reject")
+    expect(owner.part("status")).to_contain_text(rejection.name)
+    Path("signoffs").mkdir(exist_ok=True)
+    for file in (rejection, approval):
+        file.replace(Path("signoffs", file.name))
+    refused(f"rejected by {LEAD}")
+
+
 def test_one_changed_byte_or_an_unlisted_passkey_fails(owner, site):
     publish()
     enrol(owner, site)

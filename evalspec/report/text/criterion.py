@@ -13,6 +13,7 @@ from evalspec.base.text import fold, listed, one_line
 from evalspec.base.types import Period, Side
 from evalspec.data.inputs import Note
 from evalspec.judge.records import CriterionResult, Finding
+from evalspec.registry import CATALOGUE
 from evalspec.result import Document
 from evalspec.spec.models import DAYS, Criterion, Filter, Team
 
@@ -34,12 +35,16 @@ _OTHERS = {
 
 @dataclass(frozen=True)
 class Wording:
-    """One criterion with its team and its result, and the phrases that describe it."""
+    """One criterion with its team and its result, and the phrases that describe it.
+
+    `difference_of` is its metric's, unless the criterion is itself a gap or a difference.
+    """
 
     team: Team
     spec: Criterion
     result: CriterionResult
     baseline_name: str | None = None
+    difference_of: tuple[str, str] | None = None
 
     @property
     def name(self) -> str:
@@ -91,7 +96,7 @@ class Wording:
 
     def limit(self, value: float, side: Side, with_period: bool = True) -> str:
         """A limit, which under `versus` is "10% lower" or "2 points higher"."""
-        plain_share = self.result.unit == "share" and not (self.spec.versus or self.spec.between)
+        plain_share = self.result.unit == "share" and not (self._differs_from or self.spec.between)
         if plain_share and (odds := numbers.one_in(value)):
             return odds
         return " ".join(filter(None, self._amount(self.limit_digits(value, side), False, with_period)))
@@ -121,7 +126,8 @@ class Wording:
             return ""
         low, high = (self._figure_digits(end, own) for end in finding.interval)
         ways = [self._direction(digits, own) for digits in (low, high)]
-        if "lower" in ways and "higher" not in ways:
+        below, above = self._directions
+        if below in ways and above not in ways:
             low, high = high, low
         (first, first_way), (last, last_way) = (self._amount(digits, own, with_period) for digits in (low, high))
         unit = self._unit_after(high, own, with_period)
@@ -166,6 +172,8 @@ class Wording:
 
         It is derived from `says`, which is the only wording that a stored result or a user's metric has.
         """
+        if self.difference_of:
+            return self.difference_of[0]
         says = self.result.says
         if says.startswith("of ") or (self.result.unit == "share" and says.split()[0].endswith("ed")):
             return f"the share {says}"
@@ -180,7 +188,12 @@ class Wording:
         if self.spec.between:
             ratio = self.spec.gap == "ratio"
             subject += f": the {'lowest over the highest, of' if ratio else 'gap between'} {self._pair()}"
-        return subject + (f", against {self.other}" if self.other else "") + self._scope()
+        return subject + (f", against {self._differs_from}" if self._differs_from else "") + self._scope()
+
+    @property
+    def _differs_from(self) -> str:
+        """What the figure is a difference from, if it is one."""
+        return self.difference_of[1] if self.difference_of else self.other
 
     @property
     def unit(self) -> str:
@@ -203,9 +216,15 @@ class Wording:
 
     def _direction(self, digits: str, own: bool) -> str:
         """A difference has a word in place of its sign, since "10% below; has −9%" reads as a double negative."""
-        if own or not self.spec.versus or not digits.strip("−0."):
+        is_difference = self.difference_of or (self.spec.versus and not own)
+        if not is_difference or not digits.strip("−0."):
             return ""
-        return "lower" if digits.startswith("−") else "higher"
+        below, above = self._directions
+        return below if digits.startswith("−") else above
+
+    @property
+    def _directions(self) -> tuple[str, str]:
+        return ("too low", "too high") if self.difference_of else ("lower", "higher")
 
     def _amount(self, digits: str, own: bool, with_period: bool) -> tuple[str, str]:
         """The digits with their unit, and their direction."""
@@ -235,9 +254,9 @@ class Wording:
 
     def _requirement(self, limits: list[Limit]) -> str:
         says, amount = self.result.says, self._range(limits)
-        if self.spec.versus:
+        if self._differs_from:
             subject = f"the gap in {self.subject}" if self.spec.between else self.subject
-            return f"{subject} {' and '.join(self._against(limit) for limit in limits)} {self.other}"
+            return f"{subject} {' and '.join(self._against(limit) for limit in limits)} {self._differs_from}"
         if self.spec.between:
             return self._gap(amount)
         if self.result.audit and limits == [("max", 0)] and self.result.unit in ("count", "share"):
@@ -285,8 +304,13 @@ class Wording:
 
 def wordings(document: Document) -> dict[str, Wording]:
     """Every criterion, by its full name."""
-    baseline = document.specs.config.baseline_name
-    return {team.name_of(spec): Wording(team, spec, result, baseline) for team, spec, result in document.criteria()}
+    config = document.specs.config
+
+    def wording(team: Team, spec: Criterion, result: CriterionResult) -> Wording:
+        facts = None if spec.versus or spec.between else CATALOGUE[config.task].metrics.get(result.metric)
+        return Wording(team, spec, result, config.baseline_name, facts.difference_of if facts else None)
+
+    return {team.name_of(spec): wording(team, spec, result) for team, spec, result in document.criteria()}
 
 
 def teams_of(criteria: Iterable[str], words: Mapping[str, Wording]) -> list[str]:

@@ -83,7 +83,11 @@ def r2(rows: Residuals) -> Estimator:
 
 
 @regression_metric(
-    higher_is_better=None, lowest=-inf, aliases=("mean_error", "mean_signed_error"), says="an average over-prediction"
+    higher_is_better=None,
+    lowest=-inf,
+    aliases=("mean_error", "mean_signed_error"),
+    says="an average over-prediction",
+    difference_of=("the average prediction", "the true average"),
 )
 def bias(rows: Residuals) -> Estimator:
     """The prediction less the truth, on average. Above 0 the model runs high, and below 0 it runs low."""
@@ -206,7 +210,12 @@ def wape(rows: Residuals) -> Estimator:
 
 
 @regression_metric(
-    higher_is_better=None, unit="share", lowest=-inf, says="over-prediction of the true total", undefined=ALL_ZERO
+    higher_is_better=None,
+    unit="share",
+    lowest=-inf,
+    says="over-prediction of the true total",
+    difference_of=("the predicted total", "the true total"),
+    undefined=ALL_ZERO,
 )
 def relative_bias(rows: Residuals) -> Estimator:
     """How far the predictions' total is above the true total, as a share of it. Below 0 the model runs low."""

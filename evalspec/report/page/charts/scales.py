@@ -78,7 +78,7 @@ def frame(axes: tuple[Axis, Axis], x: Point, y: Point, size: tuple[int, int], wh
     width, height = size
     upward = AxisScale(*y, height - 22, 8)
     y_ticks = upward.ticks(_tick_format(axes[1]))
-    across = AxisScale(*x, round(8 + max((text_width(tick.label) for tick in y_ticks), default=0)), width - 18)
+    across = AxisScale(*x, round(12 + max((text_width(tick.label) for tick in y_ticks), default=0)), width - 18)
     x_ticks = across.ticks(_tick_format(axes[0]), whole=whole_x)
     if sum(text_width(tick.label) + 12 for tick in x_ticks) > across.end - across.start:
         x_ticks = across.ticks(_tick_format(axes[0]), most=3, whole=whole_x)
