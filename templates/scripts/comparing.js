@@ -49,8 +49,8 @@ function readingOf(criterion, reading, stop) {
   const text = at(reading.texts, stop);
   const value = at(reading.values ?? criterion.figures[reading.side], stop);
   if (value === null) return reading.label.includes(" sure ") ? "" : text;
-  // A difference has a word in place of its sign: "2 points lower".
-  const sign = text.endsWith(" lower") ? -1 : 1;
+  // A difference has a word in place of its sign: "2 points lower", "2% too low".
+  const sign = / (lower|too low)$/.test(text) ? -1 : 1;
   const shown = (sign * parseFloat(text.replace("−", "-").replaceAll(",", ""))) / criterion.scale;
   const misleads = criterion.editables.some(
     (editable) => isChanged(editable) && meets(shown, editable.side, limitOf(editable)) !== meets(value, editable.side, limitOf(editable)),

@@ -3,6 +3,8 @@
 import io
 import random
 
+import numpy as np
+import pandas as pd
 import pypdf
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -251,3 +253,16 @@ def test_a_difference_that_is_worded_without_its_sign_does_not_contradict_a_chan
     assert "66.7% lower" in row.inner_text() and "just" not in row.inner_text()
     row.locator("input").fill("66.7")
     assert "just under 66.7% lower" in row.inner_text()
+
+
+def test_a_negative_figure_and_its_bound_read_the_right_way_round(report_for):
+    label = np.linspace(50, 150, 400)
+    rows = pd.DataFrame({"label": label, "prediction": label - 4 + np.tile([-1, 1], 200)})
+    criteria = [
+        {"id": "low", "metric": "bias", "max": 5},
+        {"id": "sure", "metric": "bias", "max": 5, "confidence": 0.95},
+    ]
+    report = report_for(criteria, rows, task="regression", columns={"prediction": "prediction"})
+    report.row("t/low").locator("input").fill("1")
+    assert report.row("t/low").locator("[data-readings]").inner_text() == "4 too low"
+    assert "95% sure of at worst 3.9" in report.row("t/sure").locator("[data-readings]").inner_text()

@@ -198,7 +198,9 @@ def _readings(wording: Wording, band: Band, figures: dict[Side, list[float | Non
     spec = wording.spec
     if spec.confidence:
         sure = f"{exact(spec.confidence * 100)}% sure of"
-        bounds = [reading(f"{sure} at {'least' if s == 'min' else 'most'}", each, s) for s, each in figures.items()]
+        # A ceiling of −2 reads "2 lower", and "at most 2 lower" would say the opposite.
+        extremes = {"min": "worst", "max": "worst"} if wording.differs_from else {"min": "least", "max": "most"}
+        bounds = [reading(f"{sure} at {extremes[side]}", each, side) for side, each in figures.items()]
         return [reading("worst group" if spec.for_each else "", band.values), *bounds]
     if spec.for_each and len(figures) == 2:
         return [reading("lowest", figures["min"], "min"), reading("highest", figures["max"], "max")]

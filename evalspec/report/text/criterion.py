@@ -96,7 +96,7 @@ class Wording:
 
     def limit(self, value: float, side: Side, with_period: bool = True) -> str:
         """A limit, which under `versus` is "10% lower" or "2 points higher"."""
-        plain_share = self.result.unit == "share" and not (self._differs_from or self.spec.between)
+        plain_share = self.result.unit == "share" and not (self.differs_from or self.spec.between)
         if plain_share and (odds := numbers.one_in(value)):
             return odds
         return " ".join(filter(None, self._amount(self.limit_digits(value, side), False, with_period)))
@@ -188,10 +188,10 @@ class Wording:
         if self.spec.between:
             ratio = self.spec.gap == "ratio"
             subject += f": the {'lowest over the highest, of' if ratio else 'gap between'} {self._pair()}"
-        return subject + (f", against {self._differs_from}" if self._differs_from else "") + self._scope()
+        return subject + (f", against {self.differs_from}" if self.differs_from else "") + self._scope()
 
     @property
-    def _differs_from(self) -> str:
+    def differs_from(self) -> str:
         """What the figure is a difference from, if it is one."""
         return self.difference_of[1] if self.difference_of else self.other
 
@@ -254,9 +254,9 @@ class Wording:
 
     def _requirement(self, limits: list[Limit]) -> str:
         says, amount = self.result.says, self._range(limits)
-        if self._differs_from:
+        if self.differs_from:
             subject = f"the gap in {self.subject}" if self.spec.between else self.subject
-            return f"{subject} {' and '.join(self._against(limit) for limit in limits)} {self._differs_from}"
+            return f"{subject} {' and '.join(self._against(limit) for limit in limits)} {self.differs_from}"
         if self.spec.between:
             return self._gap(amount)
         if self.result.audit and limits == [("max", 0)] and self.result.unit in ("count", "share"):
