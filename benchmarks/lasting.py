@@ -162,6 +162,9 @@ SCENARIOS = {
     "each of 6 groups": Scenario(
         scored(6000, 0.2, 2, 6), binary, [least("recall", 0.85, for_each="group"), most("false_positive_rate", 0.1)]
     ),
+    "each of 40 groups": Scenario(
+        scored(12_000, 0.2, 2, 40), binary, [least("recall", 0.75, for_each="group"), most("false_positive_rate", 0.1)]
+    ),
     "a gap between groups": Scenario(
         scored(6000, 0.3, 2, 2), binary, [most("recall", 0.08, between="group"), least("f1", 0.72)]
     ),

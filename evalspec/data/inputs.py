@@ -59,6 +59,7 @@ class Inputs:
     sheets: Mapping[str, str] = field(default_factory=dict)
     names: Mapping[str, str] = field(default_factory=dict)
     groups_from_labels: frozenset[str] = frozenset()
+    named_classes: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     origins: Mapping["InputTable", Integers | range] = field(default_factory=dict, repr=False)
 

@@ -1,7 +1,7 @@
 """Every input of an evaluation, checked against the specs, read, joined and hashed."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import fields
 
 from evalspec.base.errors import Diagnostic, InputError, Place
@@ -39,6 +39,18 @@ def read_inputs(specs: Specs, task: TaskFacts, sources: Sources, progress: Progr
     except MemoryError:
         message = "these rows are past the limit of the memory here"
         raise InputError(message, Place(reader.current), remedy(specs.config.score_digits)) from None
+
+
+def _named_classes(specs: Specs, task: TaskFacts) -> Iterator[str]:
+    """Those in the teams' costs and in their criteria's parameters."""
+    for team in specs.teams:
+        for label, row in team.costs.matrix.items() if team.costs else ():
+            yield from (label, *row)
+    for _, criterion in specs.criteria():
+        for parameter in task.metrics[criterion.metric].parameters:
+            if parameter.kind in ("class", "class_weights") and parameter.name in criterion.parameters:
+                given = criterion.parameters[parameter.name]
+                yield from given if isinstance(given, dict) else [str(given)]
 
 
 def _check_sources(specs: Specs, task: TaskFacts, sources: Sources) -> None:
@@ -95,6 +107,7 @@ def _read(reader: InputReader, task: TaskFacts) -> Inputs:
     ]
     warnings += copy_warnings(samples, _given_the_predictions(reader))
     return Inputs(
+        named_classes=tuple(_named_classes(specs, task)),
         test=samples["predictions"],
         validation=samples.get("validation"),
         train=samples.get("train"),

@@ -55,10 +55,15 @@ class Risk:
         return None if np.isnan(log_chance) else bool(log_chance >= math.log(LASTING_CHANCE))
 
     def log_chance(self, standard_scores: Sequence[Floats]) -> Floats:
-        """Figures are taken to be independent, but one that several criteria limit counts once, at its tightest."""
+        """Figures are taken to be independent, but one that several criteria limit counts once, at its tightest.
+
+        So do its groups: today's worst has been as unlucky as the next test's will be. That is not so once a search
+        has brought each group to the limit.
+        """
         by_figure: dict[str, list[Floats]] = {}
         for limit, scores in zip(self.limits, standard_scores, strict=True):
-            by_figure.setdefault(limit.figure, []).append(scores)
+            apart = limit.evaluator.context.rule.sets_groups_apart
+            by_figure.setdefault(limit.figure, []).append(scores if apart else scores.min(axis=0, keepdims=True))
         chances = (log_ndtr(reduce(np.minimum, scores)).sum(axis=0) for scores in by_figure.values())
         return sum(chances, np.zeros(1))
 

@@ -37,6 +37,10 @@ class ClassWeightsRule(DecisionRule):
     key, noun, label = "class_weights", "class weighting", "Weights"
     about = "Each class's score is multiplied by its weight, and the largest wins."
 
+    @property
+    def sets_groups_apart(self) -> bool:
+        return True
+
     def baseline(self) -> DecisionRule:
         return self.at({})
 

@@ -44,6 +44,10 @@ class CompoundCutoffRule(CutoffRule):
         return self.config.cutoff.by if isinstance(self.config.cutoff, GroupCutoffs) else None
 
     @property
+    def sets_groups_apart(self) -> bool:
+        return self.by is not None
+
+    @property
     def assumes(self) -> str:
         reviewer, words = self.config.reviewer, self.config.words
         if reviewer is None or reviewer.recall is None or reviewer.specificity is None:

@@ -66,6 +66,11 @@ class DecisionRule(RuleFacts, ABC):
         return self.noun.capitalize()
 
     @property
+    def sets_groups_apart(self) -> bool:
+        """Whether a search can move one group's, or one class's, figure and leave another's."""
+        return False
+
+    @property
     def assumes(self) -> str:
         """A sentence on what holds at every setting, if a reader could not guess it."""
         return ""

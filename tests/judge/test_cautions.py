@@ -56,3 +56,19 @@ def test_a_pass_that_a_few_large_errors_would_undo_is_a_warning(tmp_path, keys, 
 def test_so_is_one_that_a_few_confident_mistakes_would_undo(tmp_path, limit, warns):
     result = judge(tmp_path, [{"metric": "log_loss", "max": limit, "confidence": 0.95}], scored(400))
     assert result["verdict"] == "accepted" and ("`brier`" in warnings(result)) is warns
+
+
+@pytest.mark.parametrize(
+    ("other", "costs", "status"),
+    [
+        ({"metric": "accuracy"}, None, "met"),
+        ({"metric": "precision", "with": {"class": "Rare"}}, None, "inconclusive"),
+        ({"metric": "cost"}, {"matrix": {"rare": {"a": 9}}, "default": 1}, "inconclusive"),
+    ],
+)
+def test_without_scores_a_class_with_no_rows_counts_if_the_specs_name_it(tmp_path, other, costs, status):
+    rows = {"label": list("ab") * 200, "prediction": list("ab") * 199 + ["rare", "b"]}
+    team = {"criteria": [{"metric": "balanced_accuracy", "min": 0.8, "confidence": 0.95}, other | {"max": 1}]}
+    team |= {"costs": costs} if costs else {}
+    result = judge(tmp_path, {"t": team}, rows, task="multiclass", columns={"prediction": "prediction"})
+    assert result["teams"][0]["criteria"][0]["status"] == status

@@ -173,3 +173,14 @@ def test_room_is_not_bought_by_flagging_next_to_nothing(tmp_path):
     gap = {"metric": "recall", "between": "plant", "max": 0.06, "fixed": True}
     way = negotiation(tmp_path, TEAMS | {"c": [gap]}, rows, alternatives=False)["settlements"][0]
     assert way["changes"][0]["to"] > 0.55 and way["lasting"] is None
+
+
+def test_the_worst_of_many_groups_is_given_the_room_of_one(tmp_path):
+    """Under one cutoff, that is. With a cutoff each, all might have been brought to the limit."""
+    caught = np.random.default_rng(0).binomial(200, 0.85, 40)
+    rows = pd.concat([cells(tp=tp, fn=200 - tp, tn=10, g=f"g{at}") for at, tp in enumerate(caught)])
+    limit = float(caught.min() / 200 - 0.065)
+    assert stats.binom.sf(200 * limit, 200, 0.85) ** 40 > 0.9
+    asked = [{"metric": "recall", "for_each": "g", "min": limit}]
+    assert negotiation(tmp_path, asked, rows)["lasts"] is True
+    assert negotiation(tmp_path, asked, rows, cutoff={"by": "g", "default": 0.5})["lasts"] is False

@@ -39,6 +39,7 @@ class ClassIndex:
 
     def __init__(self, subset: Subset):
         self.names, self._inputs = subset.sample.classes, subset.inputs
+        self._have_scores = bool(subset.config.columns.scores)
         self._codes = {fold_label(name): code for code, name in enumerate(self.names)}
 
     @cached_property
@@ -51,6 +52,12 @@ class ClassIndex:
         if key not in self._codes and key not in self._elsewhere:
             raise unknown_class(str(name), self.names, where)
         return self._codes.get(key, ABSENT)
+
+    def named_by_specs(self, totals: Floats) -> tuple[list[str], list[float]]:
+        """Those classes, and each one's entry in `totals`. A stray prediction, such as "no answer", is not one."""
+        names = self.names if self._have_scores else self._inputs.named_classes
+        by_key = {fold_label(name): name for name in names}
+        return list(by_key.values()), [totals[self._codes[key]] if key in self._codes else 0.0 for key in by_key]
 
     def find(self, key: str) -> int:
         """The code of a name that has been through `fold_label`, and is known to have scores."""

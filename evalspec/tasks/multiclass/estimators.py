@@ -49,8 +49,8 @@ class MatrixEstimator(SweptEstimator):
         self._rarest: int | None = None
         self._last_values = LastResult[Floats]()
         totals = outcomes.class_totals
-        if formula.of_every_class and outcomes.subset.config.columns.scores:  # Only these are named by the specs.
-            self.left_out = absent_from_average(outcomes.classes.names, totals)
+        if formula.of_every_class:
+            self.left_out = absent_from_average(*outcomes.classes.named_by_specs(totals))
         if formula.classes is not None and (present := formula.classes[totals[formula.classes] > 0]).size:
             self._rarest = rarest_class(outcomes.label, self.design, present)
             assert self._rarest is not None
