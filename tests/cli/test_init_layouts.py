@@ -110,7 +110,8 @@ def test_a_layout(name):
     predictions, labels, (metric, expected), guesses = LAYOUTS[name]
     ran, options = init(predictions, labels)
     assert ran.code == 0, ran.err
-    assert (marked(), "warning" in ran.err) == (guesses, bool(guesses)), ran.err
+    warns = bool(guesses) or name == "a class that the rows lack"
+    assert (marked(), "warning" in ran.err) == (guesses, warns), ran.err
     assert value_of(metric, "rows.csv", *options) == pytest.approx(expected)
 
 

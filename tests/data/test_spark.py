@@ -221,7 +221,7 @@ def test_regression_reduces_to_its_distinct_pairs(same):
         label=lambda each: each["n"] + 1, guess=lambda each: (each["n"] + each["old"]).round(1)
     )
     asked = [{"metric": "mae", "max": 0.4}, probe("r2"), probe("median_absolute_error"), probe("cost", for_each="kind")]
-    asked.append(probe("rmse", params={"cap": 0.5}, confidence=0.95))
+    asked.append(probe("rmse", params={"cap": 0.5}, max=0.45, confidence=0.95))
     team = {"costs": {"over": 1, "under": {"column": "amount"}}, "criteria": asked}
     same({"t": team}, rows, task="regression", columns={"prediction": "guess", "weight": "weight", "id": "id"})
 
