@@ -23,6 +23,9 @@ def runs_backwards(
     such as its query, and only rows with the same code are compared. Rows that lack either number are left out.
     """
     y, x = np.asarray(label, float), np.asarray(output, float)
+    with np.errstate(all="ignore"):  # The test of the covariance below, without its arrays of weights and groups.
+        if count is None and within is None and len(x) and 0 < np.dot(x - x[0], y - y.mean()) < np.inf:
+            return False
     weight = np.ones(len(x)) if count is None else count
     group = np.zeros(len(x), np.intp) if within is None else within
     if not (known := np.isfinite(x) & np.isfinite(y)).all():
