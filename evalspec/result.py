@@ -10,7 +10,7 @@ from pydantic import Field, PrivateAttr, ValidationError
 
 from evalspec.base.errors import InputError, Place
 from evalspec.base.files import PathLike
-from evalspec.base.record import Record
+from evalspec.base.record import Record, damaged_at
 from evalspec.data.inputs import Note
 from evalspec.digest import hashes_of
 from evalspec.judge.records import CriterionResult, TeamResult, Verdict
@@ -141,8 +141,7 @@ def read_document(path: PathLike) -> Document:
     try:
         document = Document.model_validate(stored)
     except ValidationError as error:
-        problem = error.errors()[0]
-        message = f"this result is damaged at `{'.'.join(map(str, problem['loc']))}`: {problem['msg']}"
+        message = f"this result is {damaged_at(error)}"
         raise AlteredResultError(message, place, _RUN_AGAIN) from None
     try:
         wrong = [key for key, value in hashes_of(stored).items() if getattr(document, key) != value]

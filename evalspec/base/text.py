@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import json
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -103,3 +104,9 @@ def shortened(text: str, most: int = 60) -> str:
 def one_line(text: str) -> str:
     """Printable and on one line, so that a user's text cannot pose as a line of ours."""
     return printable(" ".join(text.split()))
+
+
+def double_quoted(name: str) -> str:
+    """As a YAML string. Invisible characters are escaped, so that they survive a terminal and the clipboard."""
+    quoted = json.dumps(name, ensure_ascii=False)
+    return "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in quoted)

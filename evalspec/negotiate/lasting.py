@@ -93,29 +93,33 @@ class LastingSearch:
     def near(self, start: Setting, yielding: Criteria = ()) -> Lasting | None:
         """The lasting form of a way out at `start`, in which only those criteria may give way."""
         encoded = self._dial.encode(start)
-        extents = [self._extent(limit, encoded) if limit.evaluator in yielding else 1.0 for limit in self.risk.limits]
+        at_start = [limit.forecast(encoded) for limit in self.risk.limits] if yielding else []
+        pairs = zip(self.risk.limits, at_start, strict=False)
+        extents = [self._extent(limit, forecast) if limit.evaluator in yielding else 1.0 for limit, forecast in pairs]
         trials = _Trials(self.risk, self._dial, yielding, np.reshape(extents, (-1, 1)))
         trials.add([start], encoded)
         if yielding or trials.best.excess_risk:
             self._improve(trials, encoded)
         if (setting := trials.chosen()) is None:
             return None
-        found = self._dial.encode(setting)
-        if yielding and self._shortfall(found, extents) > self._shortfall(encoded, extents) + _MOST_SACRIFICE:
+        if not yielding:
+            return Lasting(setting=setting)
+        outlook = self.risk.outlook(self._dial.encode(setting), yielding)
+        if self._shortfall(outlook.forecasts, extents) > self._shortfall(at_start, extents) + _MOST_SACRIFICE:
             return None
-        outlook = self.risk.outlook(found, yielding)
         moved = zip(self.risk.limits, outlook.forecasts, outlook.concessions[:, 0].tolist(), strict=True)
         changes = [_change(limit, forecast, limit.worst_allowed + more) for limit, forecast, more in moved if more]
         return Lasting(setting=setting, changes=tuple(changes))
 
-    def _extent(self, limit: Limit, setting: Settings) -> float:
+    def _extent(self, limit: Limit, forecast: Forecast) -> float:
         """What a concession is divided by. Where the dial hardly moves a figure, its noise must not decide alone."""
-        least = _LEAST_EXTENT * limit.forecast(setting).spread.max()
+        least = _LEAST_EXTENT * forecast.spread.max()
         return float(np.fmax(self._curves[limit.evaluator].extents[limit.side], least))
 
-    def _shortfall(self, setting: Settings, extents: Sequence[float]) -> float:
+    def _shortfall(self, forecasts: Sequence[Forecast], extents: Sequence[float]) -> float:
         """The worst miss there today, as a share of its extent."""
-        misses = (limit.forecast(setting).deciding.max() - limit.worst_allowed for limit in self.risk.limits)
+        pairs = zip(self.risk.limits, forecasts, strict=True)
+        misses = (forecast.deciding.max() - limit.worst_allowed for limit, forecast in pairs)
         return float(max(miss / extent for miss, extent in zip(misses, extents, strict=True)))
 
     def _improve(self, trials: _Trials, start: Settings) -> None:

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from evalspec.agreement import Agreement, NewLimit, as_judged
 from evalspec.base.errors import InputError, Place
+from evalspec.base.record import damaged_at
 from evalspec.base.text import listed
 from evalspec.negotiate.records import Alternative, Change, Settlement
 from evalspec.report.text.criterion import wordings
@@ -37,8 +38,7 @@ def read_agreement(path: str) -> Agreement | None:
     try:
         return Agreement.model_validate(stored)
     except ValidationError as error:
-        problem = error.errors()[0]
-        message = f"this agreement is damaged at `{'.'.join(map(str, problem['loc']))}`: {problem['msg']}"
+        message = f"this agreement is {damaged_at(error)}"
         raise InputError(message, Place(path), "save it again from the report") from None
 
 

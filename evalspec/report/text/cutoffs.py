@@ -1,9 +1,9 @@
 """A review band and cutoffs by group in plain words, and as the lines of `evalspec.yaml`."""
 
-import json
 from collections.abc import Mapping
 
 from evalspec.base.numbers import counted, in_full, unrounded
+from evalspec.base.text import double_quoted
 from evalspec.rules.cutoff_forms import ends, parts
 from evalspec.spec.models import Config, Cutoff, GroupCutoffs, ReviewBand
 
@@ -79,9 +79,9 @@ def written(cutoff: Cutoff) -> str:
         return _mapping({"review": in_full(cutoff.review), "flag": in_full(cutoff.flag)})
     if not isinstance(cutoff, GroupCutoffs):
         return in_full(cutoff)
-    keys = {"by": _quoted(cutoff.by)}
+    keys = {"by": double_quoted(cutoff.by)}
     if cutoff.values:
-        keys["values"] = _mapping({_quoted(name): written(part) for name, part in sorted(cutoff.values.items())})
+        keys["values"] = _mapping({double_quoted(name): written(part) for name, part in sorted(cutoff.values.items())})
     return _mapping(keys | ({} if cutoff.default is None else {"default": written(cutoff.default)}))
 
 
@@ -91,9 +91,3 @@ def written_reviewer(shares: Mapping[str, float]) -> str:
 
 def _mapping(entries: Mapping[str, str]) -> str:
     return "{" + ", ".join(f"{key}: {value}" for key, value in entries.items()) + "}"
-
-
-def _quoted(name: str) -> str:
-    """Invisible characters are escaped, so that they survive a terminal and the clipboard."""
-    quoted = json.dumps(name, ensure_ascii=False)
-    return "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in quoted)

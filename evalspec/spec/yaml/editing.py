@@ -1,7 +1,6 @@
 """Changes a YAML file's values in place. Every other byte stays: comments, quotes, line endings and the encoding."""
 
 import bisect
-import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -9,7 +8,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from evalspec.base.errors import InputError, Place
-from evalspec.base.text import detect_encoding
+from evalspec.base.text import detect_encoding, double_quoted
 from evalspec.spec.yaml.nodes import Node, parse
 from evalspec.spec.yaml.source import LINE_END, Source, normalised
 from evalspec.spec.yaml.spans import end_of, is_flow, is_own, line_end, line_start, start_of
@@ -176,8 +175,7 @@ class _Editor:
     def _key(self, name: str) -> str:
         if re.fullmatch(r"[A-Za-z_][\w-]*", name, re.ASCII) and name != "null" and not self._is_json:
             return name
-        quoted = json.dumps(name, ensure_ascii=False)
-        return "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in quoted)
+        return double_quoted(name)
 
 
 def _descendants(node: Node) -> Iterator[Node]:
